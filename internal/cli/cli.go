@@ -1,0 +1,91 @@
+// Package cli is the command line. Each command has a file, in which it parses, calls and renders.
+package cli
+
+import (
+	"context"
+	"errors"
+	"io"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/patchbay-mcp/patchbay"
+	"github.com/patchbay-mcp/patchbay/internal/environ"
+	"github.com/patchbay-mcp/patchbay/internal/fault"
+	"github.com/patchbay-mcp/patchbay/internal/rawjson"
+	"github.com/patchbay-mcp/patchbay/internal/text"
+)
+
+// An app is one run of one command.
+type app struct {
+	stdin          io.Reader
+	stdout, stderr *stream
+
+	options  patchbay.Options // complete, flags included, by the time a command runs
+	json     bool
+	noDaemon bool
+
+	hosts
+}
+
+// Main runs the process's command line in the world that outside describes, and returns the exit code.
+func Main(outside func() (patchbay.Options, error)) int {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	defer stop()
+	// Go would otherwise die of a closed stdout at once, before its servers are stopped.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+
+	options, err := outside()
+	a := newApp(options, os.Stdin, os.Stdout, os.Stderr)
+	if err != nil {
+		return a.report(ctx, err)
+	}
+	return a.run(ctx, os.Args[1:])
+}
+
+func newApp(options patchbay.Options, stdin io.Reader, stdout, stderr io.Writer) *app {
+	env := environ.Env(options.Env)
+	return &app{options: options, stdin: stdin, stdout: newStream(stdout, env), stderr: newStream(stderr, env)}
+}
+
+func (a *app) run(ctx context.Context, args []string) int {
+	if len(args) > 0 && args[0] == "mcp" {
+		args = args[1:]
+	}
+	root := a.rootCommand()
+	root.SetArgs(args)
+	err := root.ExecuteContext(ctx)
+	a.closeHosts()
+	return a.report(ctx, errors.Join(err, a.stdout.failure()))
+}
+
+func (a *app) env() environ.Env { return a.options.Env }
+
+// errReported ends a command with exit code 1 when it has already said what is wrong.
+var errReported = errors.New("already reported")
+
+const exitInterrupted = 130
+
+var exitCodes = map[fault.Kind]int{
+	fault.Failure: 1, fault.Usage: 2, fault.Unreachable: 3, fault.NeedsAuth: 4, fault.NotAllowed: 5,
+}
+
+// report is the one place where an error becomes a message and an exit code.
+func (a *app) report(ctx context.Context, err error) int {
+	switch {
+	case err == nil:
+		return 0
+	case errors.Is(err, errReported):
+		return 1
+	case ctx.Err() != nil:
+		return exitInterrupted
+	}
+	failure := fault.From(err)
+	if a.json {
+		a.stderr.json(rawjson.Encode(map[string]*fault.Error{"error": failure}))
+	} else {
+		a.stderr.printf("%s %s\n", a.stderr.paint(red, "patchbay:"), text.Printable(failure.Message))
+		a.hint(failure.Hint)
+	}
+	return exitCodes[failure.Kind]
+}

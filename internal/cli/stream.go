@@ -1,0 +1,122 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"sync"
+	"syscall"
+
+	"golang.org/x/term"
+
+	"github.com/patchbay-mcp/patchbay/internal/environ"
+	"github.com/patchbay-mcp/patchbay/internal/rawjson"
+	"github.com/patchbay-mcp/patchbay/internal/text"
+)
+
+// A stream is stdout or stderr. It keeps its first write error, so that commands need not check each print.
+type stream struct {
+	to       io.Writer
+	terminal bool
+	colour   bool
+
+	mu  sync.Mutex
+	err error
+}
+
+func newStream(to io.Writer, env environ.Env) *stream {
+	terminal := isTerminal(to)
+	return &stream{to: to, terminal: terminal, colour: terminal && env.Get("NO_COLOR") == "" && env.Get("TERM") != "dumb"}
+}
+
+func isTerminal(stream any) bool {
+	file, ok := stream.(*os.File)
+	return ok && term.IsTerminal(int(file.Fd()))
+}
+
+func (s *stream) Write(data []byte) (n int, err error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.err == nil {
+		n, s.err = s.to.Write(data)
+	}
+	return n, s.err
+}
+
+// failure returns the write error, unless the reader just left, as head does.
+func (s *stream) failure() error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if errors.Is(s.err, syscall.EPIPE) {
+		return nil
+	}
+	return s.err
+}
+
+// printf prints our own words. Text from a file or a server goes through text.Line or text.Printable first.
+func (s *stream) printf(format string, args ...any) { _, _ = fmt.Fprintf(s, format, args...) }
+
+// data prints a server's text: byte for byte into a pipe, and with nothing that a terminal would act on.
+func (s *stream) data(content string) {
+	if s.terminal {
+		content = text.Printable(content)
+	}
+	_, _ = io.WriteString(s, content)
+}
+
+// json prints one JSON value and a newline: unchanged into a pipe, and indented on a terminal.
+func (s *stream) json(value rawjson.Value) {
+	if s.terminal {
+		s.data(string(rawjson.Indent(value)))
+	} else {
+		_, _ = s.Write(value)
+	}
+	s.printf("\n")
+}
+
+// width returns the terminal's columns, or 0 for a pipe, into which nothing is cut.
+func (s *stream) width() int {
+	if !s.terminal {
+		return 0
+	}
+	columns, _, _ := term.GetSize(int(s.to.(*os.File).Fd()))
+	return columns
+}
+
+// A style is the parameter of an SGR escape sequence.
+type style string
+
+const (
+	bold   style = "1"
+	dim    style = "2"
+	red    style = "31"
+	green  style = "32"
+	yellow style = "33"
+	cyan   style = "36"
+)
+
+func (s *stream) paint(with style, words string) string {
+	if !s.colour || words == "" {
+		return words
+	}
+	return "\x1b[" + string(with) + "m" + words + "\x1b[0m"
+}
+
+// printJSON is the whole of --json for most commands.
+func (a *app) printJSON(v any) { a.stdout.json(rawjson.Encode(v)) }
+
+// remark prints one line on stderr.
+func (a *app) remark(format string, args ...any) {
+	a.stderr.printf("%s\n", text.Printable(fmt.Sprintf(format, args...)))
+}
+
+func (a *app) warn(format string, args ...any) {
+	a.stderr.printf("%s %s\n", a.stderr.paint(yellow, "warning:"), text.Printable(fmt.Sprintf(format, args...)))
+}
+
+func (a *app) hint(hint string) {
+	if hint != "" {
+		a.stderr.printf("%s %s\n", a.stderr.paint(cyan, "hint:"), text.Printable(hint))
+	}
+}

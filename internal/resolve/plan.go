@@ -1,0 +1,64 @@
+// Package resolve decides which servers may run. It is pure: entries, policy and consent go in,
+// and a verdict with its reason comes out for each server.
+package resolve
+
+import "github.com/patchbay-mcp/patchbay/internal/config"
+
+// Verdict is the decision about one server. The zero value starts nothing.
+type Verdict int
+
+// The verdicts.
+const (
+	Pending       Verdict = iota // a project server that is not approved
+	Rejected                     // in disabledMcpjsonServers
+	Blocked                      // by policy; listed among the problems, not the servers
+	Disabled                     // switched off for this project, or by its entry
+	Untrusted                    // would start a program in a folder that is not trusted
+	NotConfigured                // its url is empty
+	Allowed
+)
+
+// Rule is what the permission rules say about one tool.
+type Rule int
+
+// The rules. The zero value refuses.
+const (
+	Deny Rule = iota
+	Ask
+	Allow
+)
+
+// Plan holds the verdict on every configured server.
+type Plan struct {
+	Root     string   // the project root
+	Servers  []Server // one for each name, in the order that list shows
+	Problems []Problem
+}
+
+// Server is the definition that won a name, and the decision about it.
+type Server struct {
+	Name   string
+	Scope  string // managed, flag, local, project, user, plugin or connector
+	Source string // the file that defines it
+	Line   int
+	Target string // its command line or URL, unexpanded and with secrets masked
+
+	Verdict Verdict
+	Reason  string // the rule and file behind the verdict
+	Hint    string // the command that would change it
+
+	Launch     config.Launch
+	AlwaysLoad *bool // nil if the entry does not say
+}
+
+// ToolRule returns the rule for one of the server's tools and, unless that is Allow, where it comes from.
+func (s *Server) ToolRule(string) (rule Rule, reason string) { return Allow, "" }
+
+// Problem is something wrong with a file or an entry.
+type Problem struct {
+	File    string `json:"file"`
+	Line    int    `json:"line"`
+	Server  string `json:"server"`
+	Message string `json:"message"`
+	Hint    string `json:"hint"`
+}

@@ -27,6 +27,7 @@ type Error struct {
 	Kind    Kind   `json:"kind"`
 	Message string `json:"message"` // what happened
 	Hint    string `json:"hint"`    // what to type; may be empty
+	Server  string `json:"-"`       // the server that it is about, if any
 	cause   error
 }
 
@@ -35,7 +36,7 @@ func New(kind Kind, format string, args ...any) *Error {
 	cause := fmt.Errorf(format, args...)
 	e := &Error{Kind: kind, Message: cause.Error(), cause: cause}
 	if inner, ok := errors.AsType[*Error](cause); ok {
-		e.Hint = inner.Hint
+		e.Hint, e.Server = inner.Hint, inner.Server
 	}
 	return e
 }
@@ -43,7 +44,7 @@ func New(kind Kind, format string, args ...any) *Error {
 // From describes any error, with the kind and hint of the outermost Error in its chain.
 func From(err error) *Error {
 	if inner, ok := errors.AsType[*Error](err); ok {
-		return &Error{Kind: inner.Kind, Message: err.Error(), Hint: inner.Hint, cause: err}
+		return &Error{Kind: inner.Kind, Message: err.Error(), Hint: inner.Hint, Server: inner.Server, cause: err}
 	}
 	return &Error{Kind: Failure, Message: err.Error(), cause: err}
 }

@@ -2,6 +2,9 @@
 package config
 
 import (
+	"path/filepath"
+	"slices"
+
 	"github.com/patchbay-mcp/patchbay/internal/environ"
 	"github.com/patchbay-mcp/patchbay/internal/rawjson"
 )
@@ -15,6 +18,35 @@ type Places struct {
 	Env        environ.Env
 }
 
+// ClaudeDir returns ~/.claude, or the folder that CLAUDE_CONFIG_DIR puts in its place.
+func (p Places) ClaudeDir() string {
+	return p.movable("CLAUDE_CONFIG_DIR", filepath.Join(p.Home, ".claude"))
+}
+
+// UserFile returns the .claude.json that holds user and local servers.
+func (p Places) UserFile() string {
+	return filepath.Join(p.movable("CLAUDE_CONFIG_DIR", p.Home), ".claude.json")
+}
+
+func (p Places) pluginsDir() string {
+	return p.movable("CLAUDE_CODE_PLUGIN_CACHE_DIR", filepath.Join(p.ClaudeDir(), "plugins"))
+}
+
+func (p Places) movable(variable, usual string) string {
+	if moved := p.Env.Get(variable); moved != "" {
+		return within(p.Dir, moved)
+	}
+	return usual
+}
+
+// within resolves path as a process in dir would.
+func within(dir, path string) string {
+	if filepath.IsAbs(path) {
+		return filepath.Clean(path)
+	}
+	return filepath.Join(dir, path)
+}
+
 // Selection says which sources one run reads.
 type Selection struct {
 	MCPConfigs     []string                 // files or JSON texts, as --mcp-config takes them
@@ -22,4 +54,10 @@ type Selection struct {
 	Settings       string                   // one more settings file or JSON text
 	SettingSources []string                 // of "user", "project" and "local"; nil means all three
 	Connectors     map[string]rawjson.Value // entries from the embedding program
+
+	ApproveProjectServers bool // for this run; rejections and policy still hold
+}
+
+func (s Selection) includes(scope Scope) bool {
+	return s.SettingSources == nil || scope == Managed || scope == Flag || slices.Contains(s.SettingSources, string(scope))
 }

@@ -1,0 +1,193 @@
+package config
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/go-json-experiment/json/jsontext"
+	"github.com/tailscale/hujson"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"github.com/patchbay-mcp/patchbay/internal/rawjson"
+)
+
+// A Document is a JSON object as people save it: perhaps with a byte-order mark, in UTF-16, or with comments.
+type Document struct {
+	File string
+	JSON []byte         // plain JSON with the file's own lines; empty for an empty file
+	Top  rawjson.Object // its members, as slices of JSON
+
+	// Oddity says why Claude Code cannot read the file, if it cannot.
+	Oddity *Problem
+
+	projects rawjson.Object // the members of "projects", which is nearly all of a large ~/.claude.json
+
+	counted, lines int // the offset that Line last reached, and the newlines before it
+}
+
+// ParseDocument reads the content of a file. Its error is a [*FileError].
+func ParseDocument(file string, data []byte) (*Document, error) {
+	d := &Document{File: file}
+	var wide bool
+	if d.JSON, wide = decodeText(data); wide {
+		d.Oddity = &Problem{File: file, Severity: Warning, Message: "the file is in UTF-16, which Claude Code cannot read", Hint: "save it as UTF-8"}
+	}
+	if len(bytes.TrimSpace(d.JSON)) == 0 {
+		return d, nil
+	}
+	offset, err := d.index()
+	if err != nil && !errors.Is(err, rawjson.ErrNotObject) {
+		if err := d.standardize(offset, err); err != nil {
+			return nil, err
+		}
+		offset, err = d.index()
+	}
+	if errors.Is(err, rawjson.ErrNotObject) {
+		return nil, fileError(file, 1, `it should look like {"key": …}`, "the file does not hold a JSON object")
+	} else if err != nil {
+		return nil, d.syntaxError(d.lineAt(offset), err)
+	}
+	return d, nil
+}
+
+// decodeText drops a byte-order mark and converts the UTF-16 that it may announce.
+func decodeText(data []byte) (text []byte, wide bool) {
+	if bytes.HasPrefix(data, []byte{0xff, 0xfe}) || bytes.HasPrefix(data, []byte{0xfe, 0xff}) {
+		text, _, _ = transform.Bytes(unicode.BOMOverride(transform.Nop), data) // Bad units become U+FFFD.
+		return text, true
+	}
+	return bytes.TrimPrefix(data, []byte("\ufeff")), false
+}
+
+// index validates the document and splits it into members in one pass. It returns where it failed.
+func (d *Document) index() (offset int, err error) {
+	decoder := jsontext.NewDecoder(bytes.NewBuffer(d.JSON), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
+	d.projects = nil
+	if decoder.PeekKind() == '{' {
+		d.Top, err = d.members(decoder)
+	} else if err = decoder.SkipValue(); err == nil {
+		err = rawjson.ErrNotObject
+	}
+	if err == nil && len(bytes.Trim(d.JSON[decoder.InputOffset():], " \t\r\n")) > 0 {
+		err = errors.New("text after the end")
+	}
+	if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
+		return min(int(syntax.ByteOffset), len(d.JSON)), err
+	}
+	return int(decoder.InputOffset()), err
+}
+
+func (d *Document) members(decoder *jsontext.Decoder) (object rawjson.Object, err error) {
+	_, _ = decoder.ReadToken() // The caller has seen the brace.
+	for decoder.PeekKind() != '}' {
+		token, err := decoder.ReadToken()
+		if err != nil {
+			return nil, err
+		}
+		key, start := token.String(), decoder.InputOffset()
+		if key == projectsKey && decoder.StackDepth() == 1 && decoder.PeekKind() == '{' {
+			d.projects, err = d.members(decoder)
+		} else {
+			_, err = decoder.ReadValue()
+		}
+		if err != nil {
+			return nil, err
+		}
+		value := bytes.TrimLeft(d.JSON[start:decoder.InputOffset()], ": \t\r\n")
+		object = append(object, rawjson.Member{Key: key, Value: slices.Clip(value)})
+	}
+	_, err = decoder.ReadToken()
+	return object, err
+}
+
+// standardize blanks out comments and trailing commas, given where and why the strict reading failed.
+func (d *Document) standardize(offset int, strict error) error {
+	const deepest = 200_000 // hujson recurses without a limit of its own.
+	line := d.lineAt(offset)
+	if bytes.Count(d.JSON, []byte("["))+bytes.Count(d.JSON, []byte("{")) > deepest {
+		return d.syntaxError(line, strict)
+	}
+	plain, err := hujson.Standardize(append(bytes.Clone(d.JSON), '\n')) // The newline ends a last comment.
+	if err != nil {
+		_, _ = fmt.Sscanf(err.Error(), "hujson: line %d", &line)
+		return d.syntaxError(min(line, d.lineAt(len(bytes.TrimRight(d.JSON, " \t\r\n")))), err)
+	}
+	d.JSON = plain
+	d.Oddity = &Problem{
+		File: d.File, Line: line, Severity: Warning,
+		Message: "the file has a comment or a trailing comma, so Claude Code cannot read it",
+		Hint:    "remove the comments and trailing commas",
+	}
+	return nil
+}
+
+// syntaxError names the likely slip. It leaves out the parser's own words, which may quote a secret.
+func (d *Document) syntaxError(line int, cause error) error {
+	var text string
+	number := 0
+	for content := range bytes.Lines(d.JSON) {
+		if number++; number == line {
+			text = strings.TrimSpace(string(content))
+			break
+		}
+	}
+	slip, hint := "", "look for a missing comma, quote or bracket there or on the line before"
+	switch {
+	case bytes.IndexByte(d.JSON, 0) >= 0:
+		slip, hint = ": it holds zero bytes, as UTF-16 does", "save it as UTF-8"
+	case strings.Contains(cause.Error(), "max depth"):
+		slip, hint = ": it is nested more than 10,000 levels deep", ""
+	case strings.ContainsAny(text, "“”‘’"):
+		slip, hint = ": it has curly quotes", `replace them with plain " quotes`
+	case strings.ContainsAny(text, "\u00a0\u200b\ufeff"):
+		slip, hint = ": it has a no-break space or another invisible character", "type the line again"
+	case strings.HasPrefix(text, "<<<<<<<"):
+		slip, hint = ": it has a merge conflict", "resolve the conflict"
+	case strings.HasPrefix(text, "```"):
+		slip, hint = ": it has a Markdown fence", "remove the lines of backticks"
+	case errors.Is(cause, io.ErrUnexpectedEOF):
+		slip, hint = ": it is cut short", "close the open quotes and brackets, or restore the file"
+	case strings.HasPrefix(text, "'") || strings.Contains(text, "{'"):
+		slip, hint = ": it has single quotes", `replace them with " quotes`
+	case strings.Contains(strings.NewReplacer(`\\`, "", `\"`, "", `\n`, "").Replace(text), `\`):
+		hint = `write each backslash twice, as in "C:\\tools", or look for a missing comma`
+	}
+	return fileError(d.File, line, hint, "the file is not valid JSON%s", slip)
+}
+
+// Line returns the line on which a value starts. The value must be a slice of d.JSON.
+func (d *Document) Line(value rawjson.Value) int {
+	return d.lineAt(int(reflect.ValueOf(value).Pointer() - reflect.ValueOf(d.JSON).Pointer()))
+}
+
+// lineAt counts from where it last stopped, so that asking for each entry in turn is one pass.
+func (d *Document) lineAt(offset int) int {
+	if offset >= d.counted {
+		d.lines += bytes.Count(d.JSON[d.counted:offset], []byte("\n"))
+	} else {
+		d.lines -= bytes.Count(d.JSON[offset:d.counted], []byte("\n"))
+	}
+	d.counted = offset
+	return d.lines + 1
+}
+
+// distinct keeps the last value of each key in the place of the first, as JavaScript does.
+func distinct(object rawjson.Object) rawjson.Object {
+	places := make(map[string]int, len(object))
+	kept := make(rawjson.Object, 0, len(object))
+	for _, member := range object {
+		if place, seen := places[member.Key]; seen {
+			kept[place] = member
+		} else {
+			places[member.Key] = len(kept)
+			kept = append(kept, member)
+		}
+	}
+	return kept
+}

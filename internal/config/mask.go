@@ -1,0 +1,119 @@
+package config
+
+import (
+	"net/url"
+	"slices"
+	"strings"
+)
+
+const (
+	masked = "***"
+
+	// Masking a shorter value would blot out ordinary words and numbers wherever they occur.
+	shortestSecret = 4
+)
+
+// Mask hides each of secrets in a text, such as an error or a server's stderr.
+func Mask(text string, secrets []string) string {
+	var spans []span
+	for _, secret := range secrets {
+		for from := 0; secret != ""; {
+			found := strings.Index(text[from:], secret)
+			if found < 0 {
+				break
+			}
+			from += found + len(secret)
+			spans = append(spans, span{start: from - len(secret), end: from})
+		}
+	}
+	return replaceSpans(text, merge(spans), func(string) string { return masked })
+}
+
+func replaceSpans(text string, spans []span, replace func(string) string) string {
+	if len(spans) == 0 {
+		return text
+	}
+	var out strings.Builder
+	done := 0
+	for _, s := range spans {
+		out.WriteString(text[done:s.start])
+		out.WriteString(replace(text[s.start:s.end]))
+		done = s.end
+	}
+	return out.String() + text[done:]
+}
+
+// Masked returns the entry as listings show it: references without their defaults, and no secret. Any value
+// of a variable or header may be one, whatever its name.
+func (e *Entry) Masked() Entry {
+	out := e.rewrite(func(f Field) string {
+		f.Value = replaceReferences(f.Value, func(r Reference) string { return "${" + r.Name + "}" })
+		if (f.Key == "env" || f.Key == "headers") && (!harmless(f.Value) || namesSecret(f.Name)) {
+			return replaceSpans(f.Value, []span{{start: skipScheme(f.Value, 0), end: len(f.Value)}}, maskLiterals)
+		}
+		return replaceSpans(f.Value, e.secretSpans(f), maskLiterals)
+	})
+	out.HeadersHelper = replaceSpans(e.HeadersHelper, findSecrets(e.HeadersHelper, false), maskLiterals)
+	return out
+}
+
+// maskLiterals hides a text but for the references in it.
+func maskLiterals(text string) string {
+	var literals []span
+	done := 0
+	for reference := range References(text) {
+		literals, done = append(literals, span{start: done, end: reference.Start}), reference.End
+	}
+	return replaceSpans(text, merge(append(literals, span{start: done, end: len(text)})), func(string) string { return masked })
+}
+
+// ForReview returns the entry as an approval shows it. Whoever wrote it must not be able to hide code or an
+// address behind the mask, so only single words that are named as secrets are hidden, and defaults stay.
+func (e *Entry) ForReview() Entry {
+	return e.rewrite(func(f Field) string {
+		spans := slices.DeleteFunc(e.secretSpans(f), func(s span) bool {
+			value := f.Value[s.start:s.end]
+			return s.name == "" || f.Key == "command" || strings.ContainsAny(value, " \t\n$`;|&<>()/\\")
+		})
+		return replaceSpans(f.Value, spans, func(string) string { return masked })
+	})
+}
+
+// Target returns the entry's command line or URL, unexpanded and with secrets masked.
+func (e *Entry) Target() string {
+	shown := e.Masked()
+	if e.Type != Stdio {
+		return shown.URL
+	}
+	return strings.Join(append([]string{shown.Command}, shown.Args...), " ")
+}
+
+// secrets returns what must be hidden of an expanded entry, in each spelling that an error may give it.
+func (e *Entry) secrets(variables []string) []string {
+	found := variables
+	for f := range e.Fields() {
+		for _, s := range e.secretSpans(f) {
+			found = append(found, f.Value[s.start:s.end])
+		}
+		if value := f.Value[skipScheme(f.Value, 0):]; f.Name != "" && opaque(value) {
+			found = append(found, value)
+		}
+	}
+	var secrets []string
+	for _, secret := range found {
+		if secret = strings.TrimSpace(secret); len(secret) >= shortestSecret && !harmless(secret) && !hasReference(secret) {
+			decoded, _ := url.PathUnescape(secret)
+			secrets = append(secrets, secret, url.QueryEscape(secret), url.PathEscape(secret), decoded)
+		}
+	}
+	slices.Sort(secrets)
+	return slices.DeleteFunc(slices.Compact(secrets), func(secret string) bool { return len(secret) < shortestSecret })
+}
+
+// opaque reports whether a value under an innocent name could be a secret: it is not just a short or plain word.
+func opaque(value string) bool {
+	const shortest, longestWord = 6, 15
+	return len(value) > longestWord || len(value) >= shortest && strings.ContainsFunc(value, func(r rune) bool {
+		return r >= 0x80 || !isLetter(byte(r)) && r != ' ' && r != '-'
+	})
+}

@@ -1,0 +1,119 @@
+package config
+
+import (
+	"path/filepath"
+	"strings"
+
+	"github.com/patchbay-mcp/patchbay/internal/rawjson"
+)
+
+// Scope says where a definition or a settings file comes from.
+type Scope string
+
+// The scopes, strongest first.
+const (
+	Managed   Scope = "managed"
+	Flag      Scope = "flag" // --mcp-config or --settings
+	Local     Scope = "local"
+	Project   Scope = "project"
+	User      Scope = "user"
+	Plugin    Scope = "plugin"
+	Connector Scope = "connector"
+)
+
+const (
+	projectFile = ".mcp.json"
+	serversKey  = "mcpServers"
+	projectsKey = "projects"
+)
+
+// File returns the file to which the local, project or user scope is written.
+func (p Places) File(scope Scope, folders Folders) string {
+	if scope == Project {
+		return filepath.Join(folders.Root, projectFile)
+	}
+	return p.UserFile()
+}
+
+// ServersPath returns the keys that lead to a scope's servers in doc, the plain JSON of its [Places.File].
+func (f Folders) ServersPath(scope Scope, doc []byte) []string {
+	switch scope {
+	case Local:
+		return append(f.ProjectPath(doc), serversKey)
+	case Project:
+		return serversPath(rawjson.Open(doc))
+	}
+	return []string{serversKey}
+}
+
+// ProjectPath returns the keys that lead to this project's part of doc, the plain JSON of the user's file.
+// It keeps to a spelling of the key that is already there, and prefers one with forward slashes.
+func (f Folders) ProjectPath(doc []byte) []string {
+	key := filepath.ToSlash(f.Key)
+	if !hasDrive(key) {
+		return []string{projectsKey, key}
+	}
+	best := ""
+	for spelling := range rawjson.Members(rawjson.Get(doc, projectsKey)) {
+		if sameFolder(spelling, key) && (best == "" || spelling == key || strings.Contains(best, `\`)) {
+			best = spelling
+		}
+	}
+	if best == "" {
+		best = key
+	}
+	return []string{projectsKey, best}
+}
+
+// serversPath finds the servers in a file of the .mcp.json kind: under the right key, under VS Code's,
+// or with no wrapper at all.
+func serversPath(top rawjson.Object) []string {
+	if top.Get(serversKey) != nil {
+		return []string{serversKey}
+	}
+	if servers := top.Get("servers"); rawjson.Kind(servers) == '{' && !looksLikeEntry(servers) {
+		return []string{"servers"}
+	}
+	for _, member := range top {
+		if looksLikeEntry(member.Value) {
+			return nil
+		}
+	}
+	return []string{serversKey}
+}
+
+func looksLikeEntry(value rawjson.Value) bool {
+	for key, field := range rawjson.Members(value) {
+		if (key == "command" || key == "url" || key == "type") && rawjson.Kind(field) != '{' {
+			return true
+		}
+	}
+	return false
+}
+
+// Reserved reports whether Claude Code keeps a server name for itself.
+func Reserved(name string) bool {
+	switch name {
+	case "workspace", "claude-in-chrome", "computer-use", "remote-devices", "__proto__",
+		"Claude Preview", "Claude_Preview", "Claude Browser", "Claude_Browser":
+		return true
+	}
+	return false
+}
+
+// PlainName returns name with '_' for each character that add would refuse, as Claude Code spells it in
+// the names of tools.
+func PlainName(name string) string { return replaceOdd(name, '_') }
+
+func replaceOdd(name string, with rune) string {
+	return strings.Map(func(r rune) rune {
+		if r < 0x80 && (isWordByte(byte(r)) || r == '-') {
+			return r
+		}
+		return with
+	}, name)
+}
+
+func isLetter(c byte) bool   { return 'a' <= c|0x20 && c|0x20 <= 'z' }
+func isDigit(c byte) bool    { return '0' <= c && c <= '9' }
+func isWordByte(c byte) bool { return isLetter(c) || isDigit(c) || c == '_' }

@@ -108,7 +108,7 @@ func (v *variant) kinds() kinds {
 	switch {
 	case v.types == kindAny && len(v.names) > 0:
 		return kindObject
-	case v.types == kindAny && v.items != nil:
+	case v.types == kindAny && (v.items != nil || v.tuple != nil):
 		return kindArray
 	}
 	return v.types

@@ -77,6 +77,6 @@ func (o *Options) places() config.Places {
 func (o *Options) selection() config.Selection {
 	return config.Selection{
 		MCPConfigs: o.MCPConfigs, Strict: o.Strict, Settings: o.Settings,
-		SettingSources: o.SettingSources, Connectors: o.Connectors,
+		SettingSources: o.SettingSources, Connectors: o.Connectors, ApproveProjectServers: o.ApproveProjectServers,
 	}
 }

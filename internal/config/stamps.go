@@ -58,6 +58,9 @@ func (s *stamp) isFresh() bool { return time.Since(s.info.ModTime()).Abs() < clo
 // Watch stamps a file or folder that is about to be read.
 func (s *Stamps) Watch(path string) { s.add(path) }
 
+// Join adds the stamps of other.
+func (s *Stamps) Join(other Stamps) { s.files = append(s.files, other.files...) }
+
 func (s *Stamps) add(path string) *stamp {
 	file := &stamp{path: path, info: stat(path)}
 	s.files = append(s.files, file)
@@ -77,4 +80,9 @@ func stat(path string) fs.FileInfo {
 		return nil
 	}
 	return info
+}
+
+func sameFile(a, b string) bool {
+	first := stat(a)
+	return a == b || first != nil && os.SameFile(first, stat(b))
 }

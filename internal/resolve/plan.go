@@ -2,7 +2,10 @@
 // and a verdict with its reason comes out for each server.
 package resolve
 
-import "github.com/patchbay-mcp/patchbay/internal/config"
+import (
+	"github.com/patchbay-mcp/patchbay/internal/config"
+	"github.com/patchbay-mcp/patchbay/internal/consent"
+)
 
 // Verdict is the decision about one server. The zero value starts nothing.
 type Verdict int
@@ -33,6 +36,19 @@ type Plan struct {
 	Root     string   // the project root
 	Servers  []Server // one for each name, in the order that list shows
 	Problems []Problem
+
+	// NewPins are the definitions that an approval by name has just met for the first time. They are to be recorded.
+	NewPins consent.Digests
+}
+
+// Server returns the server of a name, or nil.
+func (p *Plan) Server(name string) *Server {
+	for i := range p.Servers {
+		if p.Servers[i].Name == name {
+			return &p.Servers[i]
+		}
+	}
+	return nil
 }
 
 // Server is the definition that won a name, and the decision about it.
@@ -48,17 +64,21 @@ type Server struct {
 	Hint    string // the command that would change it
 
 	Launch     config.Launch
-	AlwaysLoad *bool // nil if the entry does not say
+	AlwaysLoad *bool  // nil if the entry does not say
+	Project    string // the project's key for a local-scope server, else ""
+
+	Definition *config.Definition
+	Others     []Candidate // the name's other definitions, strongest first
+
+	rules []toolRule
 }
 
-// ToolRule returns the rule for one of the server's tools and, unless that is Allow, where it comes from.
-func (s *Server) ToolRule(string) (rule Rule, reason string) { return Allow, "" }
+// A Candidate is one of the definitions of a name, and what consent alone says about it.
+type Candidate struct {
+	*config.Definition
+	Verdict      Verdict // Pending, Rejected or Allowed
+	Reason, Hint string
+}
 
 // Problem is something wrong with a file or an entry.
-type Problem struct {
-	File    string `json:"file"`
-	Line    int    `json:"line"`
-	Server  string `json:"server"`
-	Message string `json:"message"`
-	Hint    string `json:"hint"`
-}
+type Problem = config.Problem

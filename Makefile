@@ -8,7 +8,7 @@ ARGS =
 FUZZTIME = 20s
 CASES = ../shared
 
-.PHONY: build test race vet lint cross examples peers interop conformance compat bench fuzz docs snapshot clean help
+.PHONY: build test race vet lint cross examples peers interop conformance compat bench bench-check fuzz docs snapshot clean help
 
 build: ## Build bin/patchbay
 	CGO_ENABLED=0 go build -o bin/patchbay ./cmd/patchbay
@@ -57,11 +57,14 @@ endif
 bench: peers ## Time patchbay beside its floors and peers; ARGS='-h' lists the options
 	go run ./bench $(ARGS)
 
+bench-check: peers ## Run each benchmark once, to see that it works
+	go run ./bench -quick $(ARGS)
+
 fuzz: ## Run each fuzz test, or those that ARGS matches, for FUZZTIME
 	scripts/fuzz $(FUZZTIME) $(ARGS)
 
 docs: ## Regenerate docs/commands.md
-	go test ./internal/manual -update
+	go test ./scripts/manual -update
 
 snapshot: ## Build the release archives for every platform into dist
 	goreleaser release --snapshot --clean
@@ -70,4 +73,4 @@ clean: ## Remove what was built
 	rm -rf bin build dist
 
 help: ## List the targets
-	@awk -F ':.*## ' '/^[a-z]+:.*## / { printf "%-12s %s\n", $$1, $$2 }' Makefile
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "%-12s %s\n", $$1, $$2 }' Makefile

@@ -105,9 +105,9 @@ func TextBlock(text string) rawjson.Value {
 	return append(rawjson.AppendQuote([]byte(`{"type":"text","text":`), text), '}')
 }
 
-// ResourceBlocks turns the result of reading a resource into content blocks. One text stays bare;
+// FromResource gives the result of reading a resource the shape of a tool's. One text stays bare;
 // several are told apart by their URIs.
-func ResourceBlocks(read rawjson.Value) []rawjson.Value {
+func FromResource(read rawjson.Value) rawjson.Value {
 	contents := slices.Collect(rawjson.Elements(rawjson.Get(read, "contents")))
 	blocks := make([]rawjson.Value, len(contents))
 	for i, content := range contents {
@@ -122,5 +122,5 @@ func ResourceBlocks(read rawjson.Value) []rawjson.Value {
 		}
 		blocks[i] = append(rawjson.Object{{Key: "type", Value: rawjson.Quote(kind)}}, rest...).Bytes()
 	}
-	return blocks
+	return Result(blocks...)
 }

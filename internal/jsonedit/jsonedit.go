@@ -13,40 +13,38 @@ import (
 	"github.com/patchbay-mcp/patchbay/internal/rawjson"
 )
 
-// Get returns the value at path as plain JSON, or nil if there is none.
-func Get(doc []byte, path []string) (rawjson.Value, error) {
-	d, err := parse(doc, path)
+// Set returns a copy of doc that has value at path, making the objects that lead there.
+func Set(doc []byte, path []string, value []byte) ([]byte, error) {
+	last := len(path) - 1
+	return put(doc, path[:last], rawjson.Object{{Key: path[last], Value: value}})
+}
+
+// Append is [Set] for many members in one pass. The object at path must have none of their keys.
+func Append(doc []byte, path []string, members rawjson.Object) ([]byte, error) {
+	if len(members) == 0 {
+		return doc, nil
+	}
+	return put(doc, path, members)
+}
+
+func put(doc []byte, path []string, members rawjson.Object) ([]byte, error) {
+	if slices.ContainsFunc(members, func(m rawjson.Member) bool { return !rawjson.Valid(m.Value) }) {
+		return nil, fault.New(fault.Failure, "the new value is not JSON")
+	}
+	d, err := parse(doc, append(slices.Clip(path), members[0].Key))
 	if err != nil {
 		return nil, err
 	}
-	return d.found(), nil
-}
-
-// Set returns a copy of doc that has value at path, making the objects that lead there.
-func Set(doc []byte, path []string, value []byte) ([]byte, error) {
-	edited, _, err := Swap(doc, path, value)
-	return edited, err
-}
-
-// Swap is [Set] and [Get] in one pass over the file: it also returns the value that was at path.
-func Swap(doc []byte, path []string, value []byte) (edited []byte, old rawjson.Value, err error) {
-	if !rawjson.Valid(value) {
-		return nil, nil, fault.New(fault.Failure, "the new value is not JSON")
-	}
-	d, err := parse(doc, path)
-	if err != nil {
-		return nil, nil, err
-	}
-	if old = d.found(); old == nil {
-		for _, key := range slices.Backward(path[len(d.trail):]) {
-			value = rawjson.Object{{Key: key, Value: value}}.Bytes()
+	if old, value := d.found(), members[0].Value; old != nil {
+		if bytes.Equal(rawjson.Compact(old), rawjson.Compact(value)) {
+			return doc, nil
 		}
-		return apply(d.text, d.insertion(path[len(d.trail)-1], value)), nil, nil
+		return apply(d.text, d.replacement(value)), nil
 	}
-	if bytes.Equal(rawjson.Compact(old), rawjson.Compact(value)) {
-		return doc, old, nil
+	for _, missing := range slices.Backward(path[len(d.trail)-1:]) {
+		members = rawjson.Object{{Key: missing, Value: members.Bytes()}}
 	}
-	return apply(d.text, d.replacement(value)), old, nil
+	return apply(d.text, d.insertion(members)), nil
 }
 
 // Delete returns a copy of doc without the member at path, or doc itself if there is none. An emptied object stays.

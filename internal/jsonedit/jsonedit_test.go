@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+
+	"github.com/patchbay-mcp/patchbay/internal/rawjson"
 )
 
 func TestSetFollowsTheFilesLayout(t *testing.T) {
@@ -26,6 +28,19 @@ func TestSetFollowsTheFilesLayout(t *testing.T) {
 		got, err := Set([]byte(c.doc), []string{"s", "n"}, []byte(`{"k":[1]}`))
 		if err != nil || string(got) != c.want {
 			t.Errorf("%s: got %q, %v; want %q", c.name, got, err, c.want)
+		}
+	}
+}
+
+func TestAppendIsSetRepeated(t *testing.T) {
+	members := rawjson.Open([]byte(`{"x":[1],"y":2}`))
+	for _, doc := range []string{"", `{"s": {}}`, "{\n\t\"s\": {\n\t\t\"a\": 1, // c\n\t}\n}"} {
+		want := []byte(doc)
+		for _, m := range members {
+			want, _ = Set(want, []string{"s", m.Key}, m.Value)
+		}
+		if got, err := Append([]byte(doc), []string{"s"}, members); err != nil || !bytes.Equal(got, want) {
+			t.Errorf("got %q, %v; want %q", got, err, want)
 		}
 	}
 }

@@ -64,7 +64,7 @@ func (s style) format(value []byte) string {
 	} else {
 		options = append(options, jsontext.SpaceAfterComma(s.spaced))
 	}
-	formatted, _ := jsontext.AppendFormat(nil, value, options...) // Swap has checked the value.
+	formatted, _ := jsontext.AppendFormat(nil, value, options...) // put has checked the value.
 	return strings.ReplaceAll(string(formatted), "\n", s.newline)
 }
 
@@ -75,15 +75,19 @@ func (s style) space() string {
 	return ""
 }
 
-// member writes a member with the white space that goes before it.
-func (s style) member(key string, value []byte, first bool) string {
-	lead := ""
-	if s.ownLines {
-		lead = s.newline + s.indent
-	} else if !first {
-		lead = s.space()
+// members writes each member with the white space that goes before it, and commas between them.
+func (s style) members(members rawjson.Object, first bool) string {
+	written := make([]string, len(members))
+	for i, m := range members {
+		lead := ""
+		if s.ownLines {
+			lead = s.newline + s.indent
+		} else if !first || i > 0 {
+			lead = s.space()
+		}
+		written[i] = lead + string(rawjson.Quote(m.Key)) + ":" + s.space() + s.format(m.Value)
 	}
-	return lead + string(rawjson.Quote(key)) + ":" + s.space() + s.format(value)
+	return strings.Join(written, ",")
 }
 
 func (d *document) replacement(value []byte) []splice {
@@ -91,11 +95,11 @@ func (d *document) replacement(value []byte) []splice {
 	return []splice{{m.valueStart, m.end, d.style().format(value)}}
 }
 
-// insertion adds a member after the last one and after any comment on that one's line.
-func (d *document) insertion(key string, value []byte) []splice {
+// insertion adds members after the last one and after any comment on that one's line.
+func (d *document) insertion(members rawjson.Object) []splice {
 	o, s := d.object(), d.style()
 	if skip(d.text, o.start+1, whitespace) == o.end {
-		return d.firstInsertion(s, key, value)
+		return d.firstInsertion(s, members)
 	}
 	var splices []splice
 	at, trailing := o.start+1, ""
@@ -113,22 +117,22 @@ func (d *document) insertion(key string, value []byte) []splice {
 		at = skipBack(d.text, at, blanks)
 		s.ownLines = s.ownLines && len(o.members) > 0
 	}
-	return append(splices, splice{at, at, s.member(key, value, false) + trailing})
+	return append(splices, splice{at, at, s.members(members, false) + trailing})
 }
 
 // firstInsertion fills an object that holds only white space. One that already spanned lines gets a blank
 // line after the member, which is how removal knows not to close it up to {}.
-func (d *document) firstInsertion(s style, key string, value []byte) []splice {
+func (d *document) firstInsertion(s style, members rawjson.Object) []splice {
 	o := d.object()
 	at := skip(d.text, o.start+1, blanks)
 	switch {
 	case at < o.end:
 		s.ownLines = true
-		return []splice{{at, at, s.member(key, value, true) + s.newline}}
+		return []splice{{at, at, s.members(members, true) + s.newline}}
 	case s.ownLines:
-		return []splice{{at, at, s.member(key, value, true) + s.newline + s.outer}}
+		return []splice{{at, at, s.members(members, true) + s.newline + s.outer}}
 	}
-	return []splice{{o.start + 1, o.start + 1, s.member(key, value, true)}}
+	return []splice{{o.start + 1, o.start + 1, s.members(members, true)}}
 }
 
 func (d *document) commaAfter(at int) (int, bool) {

@@ -111,7 +111,7 @@ func FuzzEdits(f *testing.F) {
 		if _, isObject := root["s"].(map[string]any); valid && isObject {
 			checkEdits(t, doc, "n")
 		} else if edited, err := Set(doc, []string{"s", "n"}, []byte("1")); err == nil {
-			if value, err := Get(edited, []string{"s", "n"}); err != nil || string(value) != "1" {
+			if d, err := parse(edited, []string{"s", "n"}); err != nil || string(d.found()) != "1" {
 				t.Fatalf("Set in %q gave %q", doc, edited)
 			}
 		}

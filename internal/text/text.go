@@ -69,3 +69,15 @@ func ShellWord(s string) string {
 	}
 	return "'" + strings.ReplaceAll(s, "'", `'\''`) + "'"
 }
+
+// Identifier keeps to what is safe in a file name and in any model API's tool names: it replaces each
+// character other than ASCII letters, digits, _ and - with _, and keeps at most limit of them.
+func Identifier(s string, limit int) string {
+	s = strings.Map(func(r rune) rune {
+		if r == '-' || r < utf8.RuneSelf && (unicode.IsLetter(r) || unicode.IsDigit(r)) {
+			return r
+		}
+		return '_'
+	}, s)
+	return s[:min(len(s), limit)]
+}

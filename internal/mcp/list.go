@@ -1,0 +1,93 @@
+package mcp
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/patchbay-mcp/patchbay/internal/jsonrpc"
+	"github.com/patchbay-mcp/patchbay/internal/rawjson"
+)
+
+// The most that one list of one server may hold.
+const (
+	MaxItems = 50_000
+	MaxPages = 1_000
+)
+
+// Kind is one of the things that a server lists.
+type Kind int
+
+// The kinds. Kinds is their number.
+const (
+	Tools Kind = iota
+	Prompts
+	Resources
+	Templates
+	Kinds
+)
+
+var kinds = [Kinds]struct{ capability, method, member, identity string }{
+	Tools:     {"tools", "tools/list", "tools", "name"},
+	Prompts:   {"prompts", "prompts/list", "prompts", "name"},
+	Resources: {"resources", "resources/list", "resources", "uri"},
+	Templates: {"resources", "resources/templates/list", "resourceTemplates", "uriTemplate"},
+}
+
+func (k Kind) String() string { return kinds[k].member }
+
+// Item is one entry of a list.
+type Item struct {
+	Name string // its name, URI or template; empty if it has none
+	JSON rawjson.Value
+}
+
+// Item names one entry of a list of this kind.
+func (k Kind) Item(definition rawjson.Value) Item {
+	return Item{rawjson.String(rawjson.Get(definition, kinds[k].identity)), definition}
+}
+
+// Offers reports whether it is worth asking the server for a list. One that declares nothing at all
+// has most likely forgotten to, and is asked for its tools.
+func (i Info) Offers(kind Kind) bool {
+	return rawjson.Kind(rawjson.Get(i.Capabilities, kinds[kind].capability)) == '{' ||
+		kind == Tools && len(rawjson.Open(i.Capabilities)) == 0
+}
+
+// List fetches every page of a list. Of items with one name the first counts.
+func (c *Client) List(ctx context.Context, kind Kind) ([]Item, error) {
+	if !c.Info.Offers(kind) {
+		return nil, nil
+	}
+	var items []Item
+	names, cursors := map[string]bool{}, map[string]bool{}
+	request := Request{Method: kinds[kind].method}
+	for size := 0; len(cursors) < MaxPages; {
+		result, err := c.Do(ctx, request)
+		if request.Params == nil && jsonrpc.HasCode(err, jsonrpc.CodeMethodNotFound) {
+			return nil, nil
+		} else if err != nil {
+			return nil, err
+		}
+		if size += len(result); size > jsonrpc.MaxMessage {
+			return nil, fmt.Errorf("its %s are larger than the limit of 128 MiB", kind)
+		}
+		page := rawjson.Open(result)
+		for definition := range rawjson.Elements(page.Get(kinds[kind].member)) {
+			if item := kind.Item(definition); item.Name == "" || !names[item.Name] {
+				names[item.Name] = true
+				items = append(items, item)
+			}
+			if len(items) > MaxItems {
+				return nil, fmt.Errorf("it lists more than the limit of 50,000 %s", kind)
+			}
+		}
+		// An empty string is a valid cursor, but servers that mean "no more" by it then repeat it.
+		cursor := page.Get("nextCursor")
+		if rawjson.Kind(cursor) != '"' || cursors[string(cursor)] {
+			return items, nil
+		}
+		cursors[string(cursor)] = true
+		request.Params = rawjson.Object{{Key: "cursor", Value: cursor}}
+	}
+	return nil, fmt.Errorf("it lists more than the limit of 1,000 pages of %s", kind)
+}

@@ -1,12 +1,37 @@
 package cli
 
 import (
+	"context"
+
+	"github.com/patchbay-mcp/patchbay"
 	"github.com/patchbay-mcp/patchbay/internal/config"
+	"github.com/patchbay-mcp/patchbay/internal/service"
 )
 
-type hosts struct{}
+// hosts holds what a command has opened, so that it is opened once and closed at the end.
+type hosts struct {
+	inProcess *patchbay.Host
+}
 
-func (a *app) closeHosts() {}
+// local returns a host in this process.
+func (a *app) local(ctx context.Context) (host *patchbay.Host, err error) {
+	if a.inProcess == nil {
+		a.inProcess, err = patchbay.Open(ctx, a.options)
+	}
+	return a.inProcess, err
+}
+
+// host returns the daemon's host, starting the daemon if need be, or else the local one.
+func (a *app) host(ctx context.Context) (service.Host, error) { return a.local(ctx) }
+
+// hostIfRunning is host for a command that must not start the daemon.
+func (a *app) hostIfRunning(ctx context.Context) (service.Host, error) { return a.local(ctx) }
+
+func (a *app) closeHosts() {
+	if a.inProcess != nil {
+		_ = a.inProcess.Close()
+	}
+}
 
 func (a *app) places() config.Places {
 	o := &a.options

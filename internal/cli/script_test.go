@@ -12,11 +12,13 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 
 	"github.com/patchbay-mcp/patchbay"
+	"github.com/patchbay-mcp/patchbay/internal/mcptest"
 )
 
 // programs are what a transcript can run. The test binary plays each; other test files may add to them.
 var programs = map[string]func(){
-	"patchbay": func() { os.Exit(Main(scriptOptions)) },
+	"patchbay":   func() { os.Exit(Main(scriptOptions)) },
+	"testserver": mcptest.Main,
 }
 
 // scriptCommands are the commands of transcripts beyond testscript's own; other test files may add to them.

@@ -81,10 +81,15 @@ func (u *Upstream) List(ctx context.Context, kind mcp.Kind, elicits bool) (*List
 	if list, current := u.Known(kind); current {
 		return list, nil
 	}
+	return u.Refresh(ctx, kind, elicits)
+}
+
+// Refresh asks the server for a list whatever is known of it.
+func (u *Upstream) Refresh(ctx context.Context, kind mcp.Kind, elicits bool) (*List, error) {
 	return u.relist(ctx, kind, opening{elicits, firstRetries})
 }
 
-// Check asks the server for its tools whatever is known of them, and tries only once to reach it.
+// Check is Refresh of the tools with a single try to reach the server.
 func (u *Upstream) Check(ctx context.Context, elicits bool) (*List, error) {
 	return u.relist(ctx, mcp.Tools, opening{elicits: elicits})
 }

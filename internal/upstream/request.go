@@ -13,14 +13,14 @@ import (
 	"github.com/patchbay-mcp/patchbay/internal/text"
 )
 
-// Connect makes sure that the server is running, with its current tools known.
-func (u *Upstream) Connect(ctx context.Context, elicits bool) error {
+// Connect makes sure that the server is running, and returns the tools that it has now.
+func (u *Upstream) Connect(ctx context.Context, elicits bool) (*List, error) {
 	l, err := u.use(ctx, opening{elicits, firstRetries})
 	if err != nil {
-		return u.named(err)
+		return nil, u.named(err)
 	}
 	u.release(l)
-	return nil
+	return u.List(ctx, mcp.Tools, elicits)
 }
 
 // Do sends a request, starting the server if need be. notice, which may be nil, is told if a tool is

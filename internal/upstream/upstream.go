@@ -54,11 +54,11 @@ type Upstream struct {
 
 	mu       sync.Mutex
 	state    State
-	link     *link         // nil unless connected
-	attempt  *attempt      // nil unless connecting
-	ending   chan struct{} // closed once the last link is gone
-	lost     string        // why a link that had been called ended, until a caller has been told
-	elicits  bool          // someone has been there to answer questions
+	link     *link           // nil unless connected
+	attempt  *attempt        // nil unless connecting
+	ending   <-chan struct{} // closed once the last link is gone
+	lost     string          // why a link that had been called ended, until a caller has been told
+	elicits  bool            // someone has been there to answer questions
 	known    known
 	saved    time.Time // when known was last written to the cache
 	watchers map[*func(Change)]struct{}
@@ -94,6 +94,15 @@ func (u *Upstream) Process() (pid int, memory int64) {
 		}
 	}
 	return 0, 0
+}
+
+// StartAfter holds back a server that has not run yet until its predecessor has ended.
+func (u *Upstream) StartAfter(ended <-chan struct{}) {
+	u.mu.Lock()
+	defer u.mu.Unlock()
+	if u.ending == nil {
+		u.ending = ended
+	}
 }
 
 // Watch calls changed for each change until stop is called. changed must not block or call back.

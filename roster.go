@@ -1,0 +1,136 @@
+package patchbay
+
+import (
+	"path/filepath"
+	"sync/atomic"
+
+	"github.com/patchbay-mcp/patchbay/internal/fault"
+	"github.com/patchbay-mcp/patchbay/internal/oauth"
+	"github.com/patchbay-mcp/patchbay/internal/resolve"
+	"github.com/patchbay-mcp/patchbay/internal/text"
+	"github.com/patchbay-mcp/patchbay/internal/upstream"
+)
+
+// A roster is one reading of the files, with each verdict joined to the server that it is about.
+type roster struct {
+	*configuration
+	members  []*member
+	byName   map[string]*member
+	byPrefix map[string]*member
+	outdated atomic.Bool
+}
+
+type member struct {
+	*resolve.Server
+	prefix   string             // of its tools' IDs
+	upstream *upstream.Upstream // nil unless it is allowed to run, so that nothing can start it by mistake
+	unwatch  func()
+
+	tools atomic.Pointer[toolTable]
+}
+
+func (h *Host) enrol(loaded *configuration) *roster {
+	// A login or a logout changes which connection and which cached lists a server has.
+	loaded.stamps.Watch(filepath.Join(h.options.StateDir, "credentials"))
+	r := &roster{configuration: loaded, byName: map[string]*member{}, byPrefix: map[string]*member{}}
+	var names []string
+	for _, server := range loaded.plan.Servers {
+		names = append(names, server.Name)
+	}
+	for i, prefix := range serverPrefixes(names) {
+		m := &member{Server: &loaded.plan.Servers[i], prefix: prefix}
+		r.members, r.byName[m.Name], r.byPrefix[prefix] = append(r.members, m), m, m
+		if m.Verdict != resolve.Allowed {
+			continue
+		}
+		m.upstream = h.pool.Acquire(upstream.Spec{
+			Name: m.Name, Root: loaded.plan.Root, Launch: m.Launch, Env: h.env, CacheDir: h.options.CacheDir,
+			Store: h.credentials(), Account: accountOf(m.Server),
+		})
+		m.unwatch = m.upstream.Watch(func(change upstream.Change) { h.watchers.tell(eventOf(m.Name, change)) })
+	}
+	return r
+}
+
+func (h *Host) credentials() oauth.Store {
+	return oauth.Store{Dir: h.options.StateDir, Keychain: h.options.Keychain}
+}
+
+func accountOf(server *resolve.Server) oauth.Account {
+	return oauth.Account{Server: server.Name, URL: server.Launch.URL, Project: server.Project}
+}
+
+// dismiss lets go of a roster's servers. Those that its successor holds too run on undisturbed.
+func (h *Host) dismiss(old, successor *roster) {
+	for _, m := range old.members {
+		if m.upstream == nil {
+			continue
+		}
+		m.unwatch()
+		ended := make(chan struct{})
+		if next := successor.byName[m.Name]; next != nil && next.upstream != nil && next.upstream != m.upstream {
+			next.upstream.StartAfter(ended)
+		}
+		h.background.Go(func() {
+			defer close(ended)
+			h.pool.Release(m.upstream)
+		})
+	}
+}
+
+func (r *roster) find(name string) (*member, error) {
+	if m := r.byName[name]; m != nil {
+		return m, nil
+	}
+	if m := r.byPrefix[name]; m != nil {
+		return m, nil
+	}
+	return nil, r.unknown(name)
+}
+
+func (r *roster) unknown(name string) *fault.Error {
+	for _, problem := range r.plan.Problems {
+		if problem.Server == name {
+			return fault.New(fault.Usage, "server %q was not loaded: %s: %s", name, problem.File, problem.Message).WithHint("%s", problem.Hint)
+		}
+	}
+	var names []string
+	for _, m := range r.members {
+		names = append(names, m.Name)
+	}
+	err := fault.New(fault.Usage, "no server is named %q", name)
+	if near := text.Nearest(name, names); near != "" {
+		return err.WithHint("did you mean %s?", text.ShellWord(near))
+	}
+	for _, problem := range r.plan.Problems {
+		if problem.Server == "" {
+			return err.WithHint("it may be in %s: %s; run: patchbay doctor", problem.File, problem.Message)
+		}
+	}
+	return err.WithHint("run: patchbay list")
+}
+
+var verdicts = [...]struct {
+	status Status
+	words  string
+}{
+	resolve.Pending:       {StatusPending, "is not approved"},
+	resolve.Rejected:      {StatusRejected, "was rejected"},
+	resolve.Blocked:       {StatusBlocked, "is blocked"},
+	resolve.Disabled:      {StatusDisabled, "is disabled"},
+	resolve.Untrusted:     {StatusUntrusted, "may not start here"},
+	resolve.NotConfigured: {StatusNotConfigured, "is not configured"},
+	resolve.Allowed:       {StatusIdle, ""},
+}
+
+// refusal returns why the server may not run, or nil.
+func (m *member) refusal() error {
+	if m.upstream != nil {
+		return nil
+	}
+	err := fault.New(fault.NotAllowed, "server %q %s: %s", m.Name, verdicts[m.Verdict].words, m.Reason).WithHint("%s", m.Hint)
+	if err.Server = m.Name; m.Verdict == resolve.NotConfigured {
+		err.Kind = fault.Unreachable
+	}
+	return err
+}

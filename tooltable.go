@@ -1,0 +1,131 @@
+package patchbay
+
+import (
+	"fmt"
+	"strconv"
+
+	"github.com/patchbay-mcp/patchbay/internal/fault"
+	"github.com/patchbay-mcp/patchbay/internal/mcp"
+	"github.com/patchbay-mcp/patchbay/internal/rawjson"
+	"github.com/patchbay-mcp/patchbay/internal/resolve"
+	"github.com/patchbay-mcp/patchbay/internal/upstream"
+)
+
+// A toolTable is one server's list of tools with the rules applied. It never changes.
+type toolTable struct {
+	list    *upstream.List
+	tools   []Tool
+	omitted []Omitted
+	byName  map[string]*toolEntry // and by the last part of the ID
+}
+
+type toolEntry struct {
+	*Tool
+	mirrors []mcp.Mirror
+	askWhy  string // why it needs a person's yes
+	refusal error  // why it may not be called; Tool is then nil
+}
+
+var noTools = new(toolTable)
+
+func (m *member) knownTools() *toolTable {
+	if m.upstream != nil {
+		if list, _ := m.upstream.Known(mcp.Tools); list != nil {
+			return m.table(list)
+		}
+	}
+	return noTools
+}
+
+func (m *member) table(list *upstream.List) *toolTable {
+	if t := m.tools.Load(); t != nil && t.list == list {
+		return t
+	}
+	// tools never grows past this capacity, so entries can point into it.
+	t := &toolTable{list: list, tools: make([]Tool, 0, len(list.Items)), byName: make(map[string]*toolEntry, len(list.Items))}
+	for i, suffix := range m.suffixes(itemNames(list.Items)) {
+		item := list.Items[i]
+		tool, entry, why := m.readTool(item, list.Mirrored)
+		if why != "" {
+			t.omitted = append(t.omitted, Omitted{Server: m.Name, Name: item.Name, Reason: why})
+		} else {
+			tool.ID = m.prefix + separator + suffix
+			t.tools = append(t.tools, tool)
+			entry.Tool = &t.tools[len(t.tools)-1]
+		}
+		if t.byName[item.Name] = entry; t.byName[suffix] == nil {
+			t.byName[suffix] = entry
+		}
+	}
+	m.tools.Store(t)
+	return t
+}
+
+func itemNames(items []mcp.Item) []string {
+	names := make([]string, len(items))
+	for i, item := range items {
+		names[i] = item.Name
+	}
+	return names
+}
+
+// readTool opens one definition. A tool that is left out comes with the reason.
+func (m *member) readTool(item mcp.Item, mirrored bool) (tool Tool, entry *toolEntry, omitted string) {
+	rule, reason := m.ToolRule(item.Name)
+	switch {
+	case item.Name == "":
+		return tool, &toolEntry{refusal: fault.New(fault.Usage, "no tool is named")}, "it has no name"
+	case rule == resolve.Deny:
+		return tool, &toolEntry{refusal: m.denial(item.Name, reason)}, reason
+	}
+	fields := rawjson.Open(item.JSON)
+	meta := rawjson.Open(fields.Get("_meta"))
+	tool = Tool{
+		Server: m.Name, Name: item.Name, Definition: item.JSON,
+		Description: rawjson.String(fields.Get("description")),
+		InputSchema: fields.Get("inputSchema"),
+		ReadOnly:    rawjson.True(rawjson.Get(fields.Get("annotations"), "readOnlyHint")),
+		AlwaysLoad:  alwaysLoads(m.AlwaysLoad, meta.Get("anthropic/alwaysLoad")),
+	}
+	if tool.InputSchema == nil {
+		tool.InputSchema = rawjson.Value(`{"type":"object"}`)
+	}
+	if size, err := strconv.ParseFloat(string(meta.Get("anthropic/maxResultSizeChars")), 64); err == nil && size >= 1 {
+		tool.MaxResultChars = int(min(size, 1<<30))
+	}
+	entry = new(toolEntry)
+	if rule == resolve.Ask {
+		entry.askWhy = reason
+	} else if rawjson.True(meta.Get("anthropic/requiresUserInteraction")) {
+		entry.askWhy = "its server marks it as needing a person"
+	}
+	tool.NeedsConfirm = rule == resolve.Ask || entry.askWhy != ""
+	if mirrored {
+		var err error
+		if entry.mirrors, err = mcp.Mirrors(tool.InputSchema); err != nil {
+			omitted = fmt.Sprintf("its schema is invalid: %v", err)
+			entry.refusal = fault.New(fault.Failure, "%s.%s cannot be called: %s", m.Name, item.Name, omitted)
+		}
+	}
+	return tool, entry, omitted
+}
+
+// alwaysLoads follows Claude Code: true in either place loads the tool, unless the other says false.
+func alwaysLoads(server *bool, tool rawjson.Value) bool {
+	if server != nil && !*server || string(tool) == "false" {
+		return false
+	}
+	return server != nil || rawjson.True(tool)
+}
+
+func (m *member) denial(tool, reason string) error {
+	return fault.New(fault.NotAllowed, "%s.%s is denied: %s", m.Name, tool, reason)
+}
+
+func findTool(m *member, list *upstream.List, name string) (*toolEntry, error) {
+	entry := m.table(list).byName[name]
+	if entry != nil && entry.refusal != nil {
+		return nil, entry.refusal
+	}
+	return entry, nil
+}

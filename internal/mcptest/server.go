@@ -30,7 +30,8 @@ type Config struct {
 // Server is the state that one process holds.
 type Server struct {
 	Config
-	count atomic.Int64
+	count     atomic.Int64
+	cancelled tally
 
 	mu    sync.Mutex
 	added []rawjson.Value

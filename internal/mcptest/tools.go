@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"strings"
+	"sync"
 
 	"github.com/patchbay-mcp/patchbay/internal/jsonrpc"
 	"github.com/patchbay-mcp/patchbay/internal/mcp"
@@ -21,6 +22,7 @@ const builtInTools = `{"name":"echo","description":"Return the text unchanged.",
 {"name":"refuse","description":"Answer with a JSON-RPC error.","inputSchema":{"type":"object"}}
 {"name":"crash","description":"Exit without answering.","inputSchema":{"type":"object"}}
 {"name":"hang","description":"Report progress once, then wait to be cancelled.","inputSchema":{"type":"object"}}
+{"name":"cancellations","description":"Wait until so many calls of hang were cancelled.","inputSchema":{"type":"object","properties":{"await":{"type":"integer"}},"required":["await"]}}
 {"name":"progress","description":"Report progress and log a message.","inputSchema":{"type":"object"}}
 {"name":"ask","description":"Elicit with the given params and return the answer.","inputSchema":{"type":"object","properties":{"params":{"type":"object"}}}}
 {"name":"grow","description":"Add a tool and announce it, unless quiet.","inputSchema":{"type":"object","properties":{"name":{"type":"string"},"quiet":{"type":"boolean"}},"required":["name"]}}
@@ -71,6 +73,11 @@ func (c *session) call(ctx context.Context, params rawjson.Value) (rawjson.Value
 		progress(1)
 		<-ctx.Done()
 		c.record("cancelled")
+		c.cancelled.add()
+	case "cancellations":
+		var want int
+		err := rawjson.Decode(rawjson.Get(arguments, "await"), &want)
+		return Text("%d", c.cancelled.await(ctx, want)), err
 	case "progress":
 		progress(1)
 		c.notify(ctx, mcp.Logged, `{"level":"info","data":"half way"}`)
@@ -116,4 +123,38 @@ func (c *session) grow(ctx context.Context, arguments rawjson.Value) rawjson.Val
 		c.notify(ctx, mcp.ToolsChanged, `{}`)
 	}
 	return Text("grown")
+}
+
+// A tally is a count that can be waited for.
+type tally struct {
+	mu     sync.Mutex
+	n      int
+	raised chan struct{}
+}
+
+func (t *tally) add() {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.n++; t.raised != nil {
+		close(t.raised)
+		t.raised = nil
+	}
+}
+
+func (t *tally) await(ctx context.Context, want int) int {
+	for {
+		t.mu.Lock()
+		if t.raised == nil {
+			t.raised = make(chan struct{})
+		}
+		n, raised := t.n, t.raised
+		t.mu.Unlock()
+		if n >= want || ctx.Err() != nil {
+			return n
+		}
+		select {
+		case <-raised:
+		case <-ctx.Done():
+		}
+	}
 }

@@ -3,6 +3,7 @@ package httpclient
 
 import (
 	"cmp"
+	"context"
 	"crypto/tls"
 	"crypto/x509"
 	"errors"
@@ -46,6 +47,8 @@ func New(env environ.Env, dir string) *Transport {
 		ForceAttemptHTTP2:   true,
 		MaxIdleConnsPerHost: idleConnections,
 		IdleConnTimeout:     idleTimeout,
+
+		OnProxyConnectResponse: checkTunnel,
 	}}
 	t.trust = sync.OnceValue(func() (err error) {
 		t.inner.TLSClientConfig.RootCAs, err = roots(env.Get(extraCAs), dir)
@@ -78,6 +81,15 @@ func (t *Transport) RoundTrip(r *http.Request) (*http.Response, error) {
 
 // CloseIdleConnections is what http.Client's method of that name calls.
 func (t *Transport) CloseIdleConnections() { t.inner.CloseIdleConnections() }
+
+// checkTunnel says that a refusal is the proxy's, which net/http reports as a bare "Forbidden".
+func checkTunnel(_ context.Context, _ *url.URL, request *http.Request, response *http.Response) error {
+	if response.StatusCode == http.StatusOK {
+		return nil
+	}
+	return fault.New(fault.Unreachable, "the proxy answered HTTP %d", response.StatusCode).
+		WithHint("%s", proxyHint(&url.URL{Scheme: "https", Host: request.Host}))
+}
 
 func proxyHint(target *url.URL) string {
 	return "check " + strings.ToUpper(target.Scheme) + "_PROXY, or add " + target.Hostname() + " to NO_PROXY"

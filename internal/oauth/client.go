@@ -1,10 +1,16 @@
-// Package oauth is all that lies between a transport and the network.
+// Package oauth is all that lies between a transport and the network: configured headers, the headersHelper,
+// and OAuth from discovery to revocation.
 package oauth
 
 import (
+	"bytes"
 	"context"
+	"io"
 	"net/http"
 	"net/url"
+	"sync/atomic"
+
+	"golang.org/x/net/http/httpguts"
 
 	"github.com/patchbay-mcp/patchbay/internal/config"
 	"github.com/patchbay-mcp/patchbay/internal/fault"
@@ -12,58 +18,216 @@ import (
 	"github.com/patchbay-mcp/patchbay/internal/text"
 )
 
-// Store keeps credentials under Dir, with their secret part in the system's keychain if Keychain is set.
-type Store struct {
-	Dir      string
-	Keychain bool
-}
+const (
+	maxRedirects = 10
+	maxDocument  = 1 << 20 // bytes of metadata, of a token reply or of a helper's output
+)
 
-// Account is whose credentials are meant. URL is expanded; Project is set for a local-scope server only.
-type Account struct{ Server, URL, Project string }
-
-// Identity changes on login and logout, but not on refresh.
-func (Store) Identity(Account) string { return "" }
-
-// SetClientSecret stores the secret of the client that the account's entry names.
-func (Store) SetClientSecret(context.Context, Account, string) error {
-	return fault.New(fault.Failure, "client secrets cannot be stored yet")
-}
-
-// Forget deletes all that is stored for the account.
-func (Store) Forget(context.Context, Account) error { return nil }
-
-// NewClient returns the client for one remote server. A final 401 or 403 comes back as an error.
-// The last argument is called when the provider refuses the refresh token.
-func NewClient(_ Store, account Account, launch config.Launch, _ func(error)) (*http.Client, error) {
-	server, err := url.Parse(launch.URL)
-	if err != nil {
-		return nil, fault.New(fault.Failure, "the url of %s is not valid", account.Server)
-	}
-	return &http.Client{Transport: &authorizer{httpclient.New(launch.Env, launch.Dir), account, launch, server}}, nil
-}
-
-type authorizer struct {
-	*httpclient.Transport
+// A remote is one remote server as one account sees it.
+type remote struct {
+	store   Store
 	account Account
 	launch  config.Launch
-	server  *url.URL
+	url     *url.URL
+	network *httpclient.Transport
+	helper  *helper
+}
+
+func newRemote(store Store, account Account, launch config.Launch) (*remote, error) {
+	address, err := url.Parse(launch.URL)
+	if err != nil || address.Host == "" {
+		return nil, fault.New(fault.Unreachable, "the url of %s is not valid", account.Server).
+			WithHint("run: patchbay doctor %s", text.ShellWord(account.Server))
+	}
+	for name, value := range launch.Headers {
+		if !validHeader(name, value) {
+			return nil, fault.New(fault.Unreachable, "the header %q of %s holds a character that HTTP does not allow", name, account.Server)
+		}
+	}
+	if kind := launch.OAuth.GrantType; kind != "" && kind != "authorization_code" && kind != clientCredentials {
+		return nil, fault.New(fault.Usage, `the "oauth.grantType" of %s is %q`, account.Server, kind).
+			WithHint(`use "authorization_code" or %q`, clientCredentials)
+	}
+	return &remote{
+		store: store, account: account, launch: launch, url: address,
+		network: httpclient.New(launch.Env, launch.Dir),
+		helper:  newHelper(launch),
+	}, nil
+}
+
+func validHeader(name, value string) bool {
+	return httpguts.ValidHeaderFieldName(name) && httpguts.ValidHeaderFieldValue(value)
+}
+
+// NewClient returns the client for one remote server. It reads nothing and contacts nothing until its first request.
+// A final 401 or 403 comes back as an error, and refused is called when the provider refuses the refresh token.
+func NewClient(store Store, account Account, launch config.Launch, refused func(error)) (*http.Client, error) {
+	server, err := newRemote(store, account, launch)
+	if err != nil {
+		return nil, err
+	}
+	return &http.Client{
+		Transport:     &authorizer{remote: server, tokens: keeper{remote: server, refused: refused}},
+		CheckRedirect: checkRedirect,
+	}, nil
+}
+
+// An authorizer adds credentials to each request, and renews them once if they are rejected.
+type authorizer struct {
+	*remote
+	tokens   keeper
+	admitted atomic.Bool // whether the server has accepted any request
+}
+
+// credentials are what one attempt carries.
+type credentials struct {
+	*headers
+	token string
 }
 
 func (a *authorizer) RoundTrip(r *http.Request) (*http.Response, error) {
-	r = r.Clone(r.Context())
-	if httpclient.SameOrigin(r.URL, a.server) {
-		for name, value := range a.launch.Headers {
-			r.Header.Set(name, value)
-		}
+	if !httpclient.SameOrigin(r.URL, a.url) {
+		return a.sendElsewhere(r)
 	}
-	response, err := a.Transport.RoundTrip(r)
-	if err != nil || response.StatusCode != http.StatusUnauthorized && response.StatusCode != http.StatusForbidden {
+	sent, err := a.credentials(r.Context())
+	if err != nil {
+		if r.Body != nil {
+			r.Body.Close()
+		}
+		return nil, err
+	}
+	response, refusal, err := a.attempt(r, r.Body, sent)
+	if refusal.status == 0 {
 		return response, err
 	}
-	response.Body.Close()
-	if r.Header.Get("Authorization") != "" {
-		return nil, fault.New(fault.Unreachable, "the server rejected the Authorization header (HTTP %d)", response.StatusCode)
+	renewed, changed, err := a.renew(r.Context(), sent, refusal)
+	if err != nil {
+		return nil, err
 	}
-	return nil, fault.New(fault.NeedsAuth, "%s needs a login", a.account.Server).
-		WithHint("run: patchbay login %s", text.ShellWord(a.account.Server))
+	// A rejected request did not run, so it is safe to send again.
+	if body, ok := rewind(r); changed && ok {
+		if response, refusal, err = a.attempt(r, body, renewed); refusal.status == 0 {
+			return response, err
+		}
+		sent = renewed
+	}
+	return nil, a.explain(r.Context(), sent, refusal)
+}
+
+// CloseIdleConnections is what http.Client's method of that name calls.
+func (a *authorizer) CloseIdleConnections() { a.network.CloseIdleConnections() }
+
+func (a *authorizer) credentials(ctx context.Context) (c credentials, err error) {
+	if c.headers, err = a.helper.headers(ctx, nil); err == nil && a.usesOAuth(c.headers) {
+		c.token, err = a.tokens.current(ctx)
+	}
+	return c, err
+}
+
+// renew returns the credentials for a second attempt, and whether they are worth one.
+func (a *authorizer) renew(ctx context.Context, old credentials, refusal challenge) (c credentials, changed bool, err error) {
+	if c.headers, err = a.helper.headers(ctx, old.headers); err != nil {
+		return c, false, err
+	}
+	changed = !c.equal(old.headers)
+	if !a.usesOAuth(c.headers) {
+		return c, changed, nil
+	}
+	c.token = old.token
+	if refusal.status == http.StatusUnauthorized || a.machine() && (old.token == "" || refusal.lacksScope()) {
+		c.token, err = a.tokens.renew(ctx, old.token, refusal)
+		changed = changed || c.token != ""
+	}
+	return c, changed, err
+}
+
+// usesOAuth is false where the entry authorizes by itself, for which a stored token is no fall-back.
+func (s *remote) usesOAuth(h *headers) bool {
+	return s.launch.Type != config.WebSocket && !s.authorizes(h)
+}
+
+func (s *remote) authorizes(h *headers) bool {
+	_, given := h.values["Authorization"]
+	return given || s.url.User != nil
+}
+
+// attempt sends r once. If the server rejects it, there is a challenge in place of the response.
+func (a *authorizer) attempt(r *http.Request, body io.ReadCloser, c credentials) (*http.Response, challenge, error) {
+	r = c.addTo(r, true)
+	r.Body = body
+	if c.token != "" {
+		r.Header.Set("Authorization", "Bearer "+c.token)
+	}
+	response, err := a.network.RoundTrip(r)
+	switch {
+	case err != nil:
+		return nil, challenge{}, err
+	case rejected(response):
+		response.Body.Close()
+		return nil, challengeIn(response), nil
+	case response.StatusCode >= http.StatusBadRequest:
+		scrub(response, c.secrets())
+	case response.StatusCode < http.StatusMultipleChoices:
+		a.admitted.Store(true)
+	}
+	return response, challenge{}, nil
+}
+
+func rewind(r *http.Request) (body io.ReadCloser, ok bool) {
+	if r.GetBody == nil {
+		return r.Body, r.Body == nil || r.Body == http.NoBody
+	}
+	body, err := r.GetBody()
+	return body, err == nil
+}
+
+// secrets lists the values that only this package knows of, and that nothing above it could mask.
+func (c credentials) secrets() []string {
+	if c.token == "" {
+		return c.printed
+	}
+	return append([]string{c.token}, c.printed...)
+}
+
+// scrub hides credentials in an error page, since some servers quote the request and the page ends up in messages.
+func scrub(response *http.Response, secrets []string) {
+	if len(secrets) == 0 {
+		return
+	}
+	start, _ := io.ReadAll(io.LimitReader(response.Body, maxDocument)) // The next read meets the same error.
+	response.ContentLength = -1
+	response.Body = struct {
+		io.Reader
+		io.Closer
+	}{io.MultiReader(bytes.NewBufferString(config.Mask(string(start), secrets)), response.Body), response.Body}
+}
+
+// sendElsewhere follows the server to another origin, with no credentials.
+func (a *authorizer) sendElsewhere(r *http.Request) (*http.Response, error) {
+	r = r.Clone(r.Context())
+	r.Header.Del("Authorization") // http.Client would keep it for another port or a subdomain.
+	response, err := a.network.RoundTrip(r)
+	if err == nil && rejected(response) {
+		response.Body.Close()
+		return nil, moved(r, "which wants credentials, and those never go to another origin")
+	}
+	return response, err
+}
+
+func checkRedirect(next *http.Request, earlier []*http.Request) error {
+	next.Header.Del("Referer") // It would carry the first URL's query, where keys are often put.
+	switch last := earlier[len(earlier)-1]; {
+	case len(earlier) >= maxRedirects:
+		return moved(next, "in what seems to be a loop")
+	case last.URL.Scheme == "https" && next.URL.Scheme != "https":
+		return moved(next, "which is not encrypted")
+	case last.Method != next.Method:
+		return moved(next, "in a way that drops the request")
+	}
+	return nil
+}
+
+func moved(to *http.Request, problem string) error {
+	return fault.New(fault.Unreachable, "the server redirects to %s, %s", httpclient.Bare(to.URL), problem).
+		WithHint(`if the server has moved there, put that address in its entry's "url"`)
 }

@@ -25,6 +25,10 @@ type Variable struct {
 	State VariableState `json:"state"`
 }
 
+func (v Variable) String() string {
+	return v.Name + " goes into " + v.Field + " (" + string(v.State) + ")"
+}
+
 // VariableState says what a reference expands to.
 type VariableState string
 

@@ -30,6 +30,7 @@ type Sources struct {
 	Definitions []*Definition // weakest first, and in each file's order
 	Skipped     []*Definition // those that cannot be used; they have no Entry or Launch
 	Disabled    []string      // the project's disabledMcpServers
+	ProjectKeys [][]string    // the keys that lead to the project in the user's file, for each spelling that is there
 	Exclusive   string        // the managed-mcp.json that has sole control, or ""
 
 	Problems []Problem

@@ -30,6 +30,7 @@ type Settings struct {
 
 	Approved, Rejected []string
 	ApproveAll         *bool
+	HasChoices         bool // it has one of those three keys, even if empty
 
 	Allowed, Denied []Matcher // Allowed is nil if the file has no allowlist
 	ManagedListOnly bool      // allowManagedMcpServersOnly
@@ -142,7 +143,7 @@ func (s *Sources) readSettingsFile(path string, scope Scope, onlyRestricts bool)
 
 func (s *Sources) addSettings(settings *Settings) {
 	if !s.Selection.includes(settings.Scope) { // A rejection wins in every mode.
-		settings = &Settings{File: settings.File, Scope: settings.Scope, Rejected: settings.Rejected}
+		settings = &Settings{File: settings.File, Scope: settings.Scope, Rejected: settings.Rejected, HasChoices: settings.HasChoices}
 	}
 	s.Settings = append(s.Settings, settings)
 }
@@ -176,6 +177,7 @@ func (s *Sources) parseSettings(doc *Document, scope Scope, onlyRestricts bool) 
 func (t *Settings) readChoices(doc *Document, fields rawjson.Object) error {
 	rejected, err := restriction(doc, fields, RejectedKey, '[')
 	t.Approved, t.Rejected = stringsOf(fields.Get(ApprovedKey)), stringsOf(rejected)
+	t.HasChoices = fields.Get(ApprovedKey) != nil || fields.Get(RejectedKey) != nil || fields.Get(ApproveAllKey) != nil
 	if all := fields.Get(ApproveAllKey); all != nil && rawjson.Kind(all) != 'n' {
 		t.ApproveAll = new(rawjson.True(all))
 	}

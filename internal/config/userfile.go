@@ -10,6 +10,9 @@ import (
 	"github.com/patchbay-mcp/patchbay/internal/text"
 )
 
+// DisabledKey holds the servers that are switched off, in a project's part of the user's file.
+const DisabledKey = "disabledMcpServers"
+
 // Grants are the folders that were trusted with patchbay trust.
 type Grants struct {
 	Folders []string `json:"folders,omitempty"`
@@ -64,7 +67,8 @@ func (s *Sources) readUserFile(granted Grants) (*userFile, error) {
 	}
 	user := &userFile{Document: doc, own: doc.project(s.Folders.Key)}
 	for _, own := range user.own {
-		s.Disabled = append(s.Disabled, stringsOf(own.fields.Get("disabledMcpServers"))...)
+		s.Disabled = append(s.Disabled, stringsOf(own.fields.Get(DisabledKey))...)
+		s.ProjectKeys = append(s.ProjectKeys, []string{projectsKey, own.key})
 	}
 	s.Trust = s.judgeTrust(doc, granted)
 	return user, nil

@@ -51,7 +51,7 @@ func (r *resolver) consentTo(d *config.Definition) Candidate {
 	approve := askUser + Command("approve", d.Name)
 	if by := r.choices.rejected[d.Name]; by != nil {
 		c.Verdict, c.Reason, c.Hint = Rejected, "by "+config.RejectedKey+" in "+by.File, approve
-		if by.Scope != config.Local {
+		if c.Firm = by.Scope != config.Local; c.Firm {
 			c.Hint = "ask the user to take the name out of that list"
 		}
 		return c

@@ -70,7 +70,8 @@ type Server struct {
 	Definition *config.Definition
 	Others     []Candidate // the name's other definitions, strongest first
 
-	rules []toolRule
+	winner Candidate
+	rules  []toolRule
 }
 
 // A Candidate is one of the definitions of a name, and what consent alone says about it.
@@ -78,7 +79,11 @@ type Candidate struct {
 	*config.Definition
 	Verdict      Verdict // Pending, Rejected or Allowed
 	Reason, Hint string
+	Firm         bool // rejected by a file that is not the user's own for this project, so approve cannot lift it
 }
+
+// Candidates returns every definition of the server's name: the winner, and then the others.
+func (s *Server) Candidates() []Candidate { return append([]Candidate{s.winner}, s.Others...) }
 
 // Problem is something wrong with a file or an entry.
 type Problem = config.Problem

@@ -125,11 +125,16 @@ func (l *list) matchEndpoint(launch config.Launch, matches func(urlPattern, stri
 	return "serverUrl", ""
 }
 
-// Admit says whether policy lets an entry be added to a scope.
-func Admit(sources *config.Sources, name string, scope config.Scope, entry config.Entry) error {
+// Permit returns the error with which policy blocks a definition, or nil.
+func Permit(sources *config.Sources, d *config.Definition) error {
 	p := newPolicy(sources)
-	if reason, hint := p.block(sources.Draft(name, scope, entry)); reason != "" {
-		return fault.New(fault.NotAllowed, "%q is %s", name, reason).WithHint("%s", hint)
+	if reason, hint := p.block(d); reason != "" {
+		return fault.New(fault.NotAllowed, "%q is %s", d.Name, reason).WithHint("%s", hint)
 	}
 	return nil
+}
+
+// Admit says whether policy lets an entry be added to a scope.
+func Admit(sources *config.Sources, name string, scope config.Scope, entry config.Entry) error {
+	return Permit(sources, sources.Draft(name, scope, entry))
 }

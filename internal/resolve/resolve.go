@@ -72,7 +72,7 @@ func (r *resolver) decide(definitions []*config.Definition) Server {
 	server := Server{
 		Name: d.Name, Scope: string(d.Scope), Source: d.File, Line: d.Line, Target: d.Target(),
 		Launch: d.Launch, AlwaysLoad: d.Entry.AlwaysLoad, Definition: d,
-		Others: slices.Delete(candidates, best, best+1), rules: r.rulesFor(d.Name),
+		Others: slices.Delete(candidates, best, best+1), winner: winner, rules: r.rulesFor(d.Name),
 	}
 	if d.Scope == config.Local {
 		server.Project = r.Folders.Key
@@ -92,7 +92,7 @@ func (r *resolver) judge(c Candidate) (verdict Verdict, reason, hint string) {
 	case c.Verdict != Allowed:
 		return c.Verdict, c.Reason, c.Hint
 	case r.disabled[c.Name]:
-		return Disabled, "by disabledMcpServers in " + r.Places.UserFile(), "run: " + Command("enable", c.Name)
+		return Disabled, "by " + config.DisabledKey + " in " + r.Places.UserFile(), "run: " + Command("enable", c.Name)
 	case c.Entry.Disabled:
 		return Disabled, `by "disabled" in ` + config.Place(c.File, c.Line), `remove "disabled" from the entry`
 	case ownProgram && !r.Trust.Folder:

@@ -1,0 +1,87 @@
+package patchbay
+
+import (
+	"context"
+	"path/filepath"
+
+	"github.com/patchbay-mcp/patchbay/internal/resolve"
+	"github.com/patchbay-mcp/patchbay/internal/setup"
+)
+
+// Review returns what the named servers of the project would run. With no names it covers all that await approval.
+func (h *Host) Review(names ...string) ([]Review, error) {
+	s, err := h.options.setup()
+	if err != nil {
+		return nil, err
+	}
+	reviews := []Review{}
+	for _, name := range names {
+		c, err := s.ProjectEntry(name)
+		if err != nil {
+			return nil, err
+		}
+		reviews = append(reviews, newReview(c))
+	}
+	for _, c := range s.ProjectEntries() {
+		if len(names) == 0 && c.Verdict == resolve.Pending {
+			reviews = append(reviews, newReview(c))
+		}
+	}
+	return reviews, nil
+}
+
+// Approve lets a project's server start for as long as its entry stays as reviewed. It lifts the user's own
+// rejection, and fails if the entry has changed since the review.
+func (h *Host) Approve(ctx context.Context, review Review) error {
+	return h.decide(func(s *setup.Setup) error { return s.Approve(ctx, review.Name, review.Digest) })
+}
+
+// Reject stops a project's server from starting, in Claude Code too. An edit of the entry does not undo it.
+func (h *Host) Reject(ctx context.Context, name string) error {
+	return h.decide(func(s *setup.Setup) error { return s.Reject(ctx, name) })
+}
+
+// Disable switches a server of any scope off for this project, in Claude Code too.
+func (h *Host) Disable(ctx context.Context, name string) error {
+	return h.decide(func(s *setup.Setup) error { return s.Disable(ctx, name) })
+}
+
+// Enable undoes Disable.
+func (h *Host) Enable(ctx context.Context, name string) error {
+	return h.decide(func(s *setup.Setup) error { return s.Enable(ctx, name) })
+}
+
+// ResetProjectChoices forgets the user's approvals and rejections for this project. Those in the user's,
+// the administrator's and the repository's shared settings stay in force.
+func (h *Host) ResetProjectChoices(ctx context.Context) error {
+	return h.decide(func(s *setup.Setup) error { return s.Reset(ctx) })
+}
+
+// Trust lets the user's servers start in the project of dir, and lets its settings approve its own.
+// An empty dir means the Host's. With recursive, every project below dir is trusted too.
+// Claude Code's own record of trust is left alone.
+func (h *Host) Trust(ctx context.Context, dir string, recursive bool) error {
+	return h.decide(func(s *setup.Setup) error { return s.SetTrust(ctx, h.folder(dir), recursive) })
+}
+
+// RevokeTrust undoes Trust. A folder that Claude Code trusts stays trusted.
+func (h *Host) RevokeTrust(ctx context.Context, dir string) error {
+	return h.decide(func(s *setup.Setup) error { return s.RevokeTrust(ctx, h.folder(dir)) })
+}
+
+func (h *Host) folder(dir string) string {
+	if filepath.IsAbs(dir) {
+		return dir
+	}
+	return filepath.Join(h.options.Dir, dir)
+}
+
+// decide records a decision against the files as they are now, and puts it into effect.
+func (h *Host) decide(record func(*setup.Setup) error) error {
+	s, err := h.options.setup()
+	if err != nil {
+		return err
+	}
+	defer h.reload()
+	return record(s)
+}

@@ -1,0 +1,92 @@
+package setup
+
+import (
+	"context"
+	"path/filepath"
+	"slices"
+
+	"github.com/patchbay-mcp/patchbay/internal/config"
+	"github.com/patchbay-mcp/patchbay/internal/fault"
+	"github.com/patchbay-mcp/patchbay/internal/jsonedit"
+	"github.com/patchbay-mcp/patchbay/internal/rawjson"
+	"github.com/patchbay-mcp/patchbay/internal/safefile"
+)
+
+// A change edits the object at a path in one of Claude Code's files.
+type change func(doc []byte, object []string) ([]byte, error)
+
+// including puts a name in the list under key.
+func including(key, name string) change {
+	return editingList(key, func(list []rawjson.Value) []rawjson.Value {
+		if slices.ContainsFunc(list, isName(name)) {
+			return list
+		}
+		return append(list, rawjson.Quote(name))
+	})
+}
+
+// excluding takes a name out of the list under key.
+func excluding(key, name string) change {
+	return editingList(key, func(list []rawjson.Value) []rawjson.Value { return slices.DeleteFunc(list, isName(name)) })
+}
+
+func isName(name string) func(rawjson.Value) bool {
+	return func(element rawjson.Value) bool { return rawjson.String(element) == name }
+}
+
+func editingList(key string, edit func([]rawjson.Value) []rawjson.Value) change {
+	return func(doc []byte, object []string) ([]byte, error) {
+		path := append(slices.Clip(object), key)
+		old, err := jsonedit.Get(doc, path)
+		list := slices.Collect(rawjson.Elements(old))
+		if edited := edit(list); err == nil && len(edited) != len(list) {
+			return jsonedit.Set(doc, path, rawjson.Array(edited))
+		}
+		return doc, err
+	}
+}
+
+func deleting(keys ...string) change {
+	return func(doc []byte, object []string) (_ []byte, err error) {
+		for _, key := range keys {
+			if doc, err = jsonedit.Delete(doc, append(slices.Clip(object), key)); err != nil {
+				return nil, err
+			}
+		}
+		return doc, nil
+	}
+}
+
+// apply makes a change to each of the objects in a file. project is the folder that holds it, if one does.
+func apply(ctx context.Context, file, project string, objects [][]string, edit change) error {
+	return safefile.Edit(ctx, file, safefile.EditOptions{Project: project}, func(doc []byte) (_ []byte, err error) {
+		for _, object := range objects {
+			if doc, err = edit(doc, object); err != nil {
+				return nil, fault.New(fault.Failure, "%s: %w", file, err)
+			}
+		}
+		return doc, nil
+	})
+}
+
+func applyToSettings(ctx context.Context, file string, edit change) error {
+	return apply(ctx, file, filepath.Dir(filepath.Dir(file)), [][]string{nil}, edit)
+}
+
+// applyToChoices changes each of the places with the user's own choices for the project, of which needs is true.
+func (s *Setup) applyToChoices(ctx context.Context, needs func(*config.Settings) bool, edit change) error {
+	for _, settings := range s.Settings {
+		var err error
+		switch {
+		case settings.Scope != config.Local || !needs(settings):
+		case settings.File == s.Places.UserFile():
+			err = apply(ctx, settings.File, "", s.ProjectKeys, edit)
+		default:
+			err = applyToSettings(ctx, settings.File, edit)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -61,12 +61,14 @@ func (h *Host) ResetProjectChoices(ctx context.Context) error {
 // An empty dir means the Host's. With recursive, every project below dir is trusted too.
 // Claude Code's own record of trust is left alone.
 func (h *Host) Trust(ctx context.Context, dir string, recursive bool) error {
-	return h.decide(func(s *setup.Setup) error { return s.SetTrust(ctx, h.folder(dir), recursive) })
+	defer h.reload()
+	return setup.Trust(ctx, h.options.StateDir, h.folder(dir), recursive)
 }
 
 // RevokeTrust undoes Trust. A folder that Claude Code trusts stays trusted.
 func (h *Host) RevokeTrust(ctx context.Context, dir string) error {
-	return h.decide(func(s *setup.Setup) error { return s.RevokeTrust(ctx, h.folder(dir)) })
+	defer h.reload()
+	return setup.RevokeTrust(ctx, h.options.StateDir, h.folder(dir))
 }
 
 func (h *Host) folder(dir string) string {

@@ -71,18 +71,19 @@ func serversPath(top rawjson.Object) []string {
 	if top.Get(serversKey) != nil {
 		return []string{serversKey}
 	}
-	if servers := top.Get("servers"); rawjson.Kind(servers) == '{' && !looksLikeEntry(servers) {
+	if servers := top.Get("servers"); rawjson.Kind(servers) == '{' && !LooksLikeEntry(servers) {
 		return []string{"servers"}
 	}
 	for _, member := range top {
-		if looksLikeEntry(member.Value) {
+		if LooksLikeEntry(member.Value) {
 			return nil
 		}
 	}
 	return []string{serversKey}
 }
 
-func looksLikeEntry(value rawjson.Value) bool {
+// LooksLikeEntry tells a server from other keys, where no wrapper does.
+func LooksLikeEntry(value rawjson.Value) bool {
 	for key, field := range rawjson.Members(value) {
 		if (key == "command" || key == "url" || key == "type") && rawjson.Kind(field) != '{' {
 			return true

@@ -32,16 +32,26 @@ type Definition struct {
 	plugin *plugin
 }
 
+// Masked is [Entry.Masked], and hides more of what an administrator provides.
+func (d *Definition) Masked() Entry {
+	e := d.Entry.Masked()
+	if d.Provided {
+		if origin, rest := splitOrigin(e.URL); len(rest) > len("/") {
+			e.URL = origin + "/" + masked
+		}
+		for i := range e.Headers {
+			e.Headers[i].Value = masked
+		}
+	}
+	return e
+}
+
 // Target returns the command line or URL, unexpanded and with secrets masked.
 func (d *Definition) Target() string {
-	if !d.Provided {
-		return d.Entry.Target()
+	if d.Provided {
+		return d.Masked().URL
 	}
-	host, rest := splitOrigin(d.Entry.Target())
-	if len(rest) > 1 {
-		return host + "/" + masked
-	}
-	return host
+	return d.Entry.Target()
 }
 
 func splitOrigin(url string) (origin, rest string) {
@@ -78,7 +88,7 @@ func (s *Sources) define(from origin, servers rawjson.Value) {
 		s.warnOfRepeats(from.doc, members)
 	}
 	for _, member := range kept {
-		if from.path == nil && !looksLikeEntry(member.Value) { // With no wrapper, other keys lie among the servers.
+		if from.path == nil && !LooksLikeEntry(member.Value) { // With no wrapper, other keys lie among the servers.
 			continue
 		}
 		d := &Definition{
@@ -176,7 +186,7 @@ func (s *Sources) defineFile(from origin) {
 	}
 	const wrapper = `the file should look like {"mcpServers": {"NAME": {…}}}`
 	switch {
-	case servers == nil && looksLikeEntry(doc.JSON):
+	case servers == nil && LooksLikeEntry(doc.JSON):
 		s.report(fileError(doc.File, 1, wrapper, "the file holds one entry, with no name and no %s", serversKey))
 	case servers == nil:
 		s.warn(doc, doc.Top[0].Value, wrapper, "the file defines no servers: it has %q but no %s", doc.Top[0].Key, serversKey)
@@ -196,7 +206,7 @@ func (s *Sources) warnOfStrays(doc *Document) {
 	for _, member := range slices.Backward(doc.Top) {
 		if member.Key == serversKey && !repeated {
 			repeated = true
-		} else if member.Key == serversKey || member.Key == "servers" || looksLikeEntry(member.Value) {
+		} else if member.Key == serversKey || member.Key == "servers" || LooksLikeEntry(member.Value) {
 			s.warn(doc, member.Value, "move what it defines into one "+serversKey, "%q is beside %s, and ignored", member.Key, serversKey)
 		}
 	}

@@ -68,8 +68,8 @@ func (s *Setup) ProjectEntries() (entries []resolve.Candidate) {
 	return entries
 }
 
-func (s *Setup) updateConsent(ctx context.Context, change func(*consent.Record)) error {
-	return consent.Store(s.Places.StateDir).Update(ctx, func(record *consent.Record) error {
+func updateConsent(ctx context.Context, stateDir string, change func(*consent.Record)) error {
+	return consent.Store(stateDir).Update(ctx, func(record *consent.Record) error {
 		change(record)
 		return nil
 	})
@@ -90,7 +90,7 @@ func (s *Setup) Approve(ctx context.Context, name, digest string) error {
 	if err := resolve.Permit(s.Sources, c.Definition); err != nil {
 		return err
 	}
-	if err := s.updateConsent(ctx, func(record *consent.Record) { record.Approved.Put(c.File, name, digest) }); err != nil {
+	if err := updateConsent(ctx, s.Places.StateDir, func(record *consent.Record) { record.Approved.Put(c.File, name, digest) }); err != nil {
 		return err
 	}
 	rejects := func(settings *config.Settings) bool { return slices.Contains(settings.Rejected, name) }
@@ -110,7 +110,7 @@ func (s *Setup) Reject(ctx context.Context, name string) error {
 	if err := s.applyToChoices(ctx, approves, excluding(config.ApprovedKey, name)); err != nil {
 		return err
 	}
-	return s.updateConsent(ctx, func(record *consent.Record) { delete(record.Approved[c.File], name) })
+	return updateConsent(ctx, s.Places.StateDir, func(record *consent.Record) { delete(record.Approved[c.File], name) })
 }
 
 // Reset forgets the user's approvals and rejections for this project. Those in shared settings stay.
@@ -119,7 +119,7 @@ func (s *Setup) Reset(ctx context.Context) error {
 	if err := s.applyToChoices(ctx, decides, deleting(config.ApprovedKey, config.RejectedKey, config.ApproveAllKey)); err != nil {
 		return err
 	}
-	return s.updateConsent(ctx, func(record *consent.Record) {
+	return updateConsent(ctx, s.Places.StateDir, func(record *consent.Record) {
 		delete(record.Pinned, consent.Reach(config.Local, s.Folders.Key))
 		maps.DeleteFunc(record.Approved, func(file string, _ map[string]string) bool {
 			return holds(filepath.Dir(file), s.Folders.Dir) || s.Folders.Top != "" && config.FindFolders(filepath.Dir(file)).Key == s.Folders.Key
@@ -137,13 +137,8 @@ func (s *Setup) Disable(ctx context.Context, name string) error {
 	if _, err := s.Server(name); err != nil {
 		return err
 	}
-	file := s.Places.UserFile()
-	return apply(ctx, file, "", [][]string{nil}, func(content []byte, _ []string) ([]byte, error) {
-		doc, err := config.ParseDocument(file, content)
-		if err != nil {
-			return nil, err
-		}
-		return including(config.DisabledKey, name)(content, s.Folders.ProjectPath(doc.JSON))
+	return apply(ctx, s.Places.UserFile(), "", [][]string{nil}, func(doc, plain []byte, _ []string) ([]byte, error) {
+		return including(config.DisabledKey, name)(doc, plain, s.Folders.ProjectPath(plain))
 	})
 }
 
@@ -159,13 +154,13 @@ func (s *Setup) Enable(ctx context.Context, name string) error {
 	return err
 }
 
-// SetTrust trusts the project of a folder and, if recursive, all that lies below the folder.
-func (s *Setup) SetTrust(ctx context.Context, dir string, recursive bool) error {
+// Trust trusts the project of a folder and, if recursive, all that lies below the folder.
+func Trust(ctx context.Context, stateDir, dir string, recursive bool) error {
 	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
 		return fault.New(fault.Usage, "%s: there is no such folder", dir)
 	}
 	folders := config.FindFolders(dir)
-	return s.updateConsent(ctx, func(record *consent.Record) {
+	return updateConsent(ctx, stateDir, func(record *consent.Record) {
 		granted := &record.Trusted
 		if !slices.Contains(granted.Folders, folders.Key) {
 			granted.Folders = append(granted.Folders, folders.Key)
@@ -176,11 +171,11 @@ func (s *Setup) SetTrust(ctx context.Context, dir string, recursive bool) error 
 	})
 }
 
-// RevokeTrust undoes SetTrust, even for a folder that is gone.
-func (s *Setup) RevokeTrust(ctx context.Context, dir string) error {
+// RevokeTrust undoes Trust, even for a folder that is gone.
+func RevokeTrust(ctx context.Context, stateDir, dir string) error {
 	folders := config.FindFolders(dir)
 	here := func(folder string) bool { return folder == folders.Key || folder == folders.Dir }
-	return s.updateConsent(ctx, func(record *consent.Record) {
+	return updateConsent(ctx, stateDir, func(record *consent.Record) {
 		record.Trusted.Folders = slices.DeleteFunc(record.Trusted.Folders, here)
 		record.Trusted.Trees = slices.DeleteFunc(record.Trusted.Trees, here)
 	})

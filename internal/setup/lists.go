@@ -12,8 +12,8 @@ import (
 	"github.com/patchbay-mcp/patchbay/internal/safefile"
 )
 
-// A change edits the object at a path in one of Claude Code's files.
-type change func(doc []byte, object []string) ([]byte, error)
+// A change edits the object at a path in one of Claude Code's files. plain is the file as plain JSON.
+type change func(doc, plain []byte, object []string) ([]byte, error)
 
 // including puts a name in the list under key.
 func including(key, name string) change {
@@ -35,19 +35,18 @@ func isName(name string) func(rawjson.Value) bool {
 }
 
 func editingList(key string, edit func([]rawjson.Value) []rawjson.Value) change {
-	return func(doc []byte, object []string) ([]byte, error) {
+	return func(doc, plain []byte, object []string) ([]byte, error) {
 		path := append(slices.Clip(object), key)
-		old, err := jsonedit.Get(doc, path)
-		list := slices.Collect(rawjson.Elements(old))
-		if edited := edit(list); err == nil && len(edited) != len(list) {
+		list := slices.Collect(rawjson.Elements(rawjson.Get(plain, path...)))
+		if edited := edit(list); len(edited) != len(list) {
 			return jsonedit.Set(doc, path, rawjson.Array(edited))
 		}
-		return doc, err
+		return doc, nil
 	}
 }
 
 func deleting(keys ...string) change {
-	return func(doc []byte, object []string) (_ []byte, err error) {
+	return func(doc, _ []byte, object []string) (_ []byte, err error) {
 		for _, key := range keys {
 			if doc, err = jsonedit.Delete(doc, append(slices.Clip(object), key)); err != nil {
 				return nil, err
@@ -59,9 +58,13 @@ func deleting(keys ...string) change {
 
 // apply makes a change to each of the objects in a file. project is the folder that holds it, if one does.
 func apply(ctx context.Context, file, project string, objects [][]string, edit change) error {
-	return safefile.Edit(ctx, file, safefile.EditOptions{Project: project}, func(doc []byte) (_ []byte, err error) {
+	return safefile.Edit(ctx, file, safefile.EditOptions{Project: project}, func(doc []byte) ([]byte, error) {
+		parsed, err := config.ParseDocument(file, doc)
+		if err != nil {
+			return nil, err
+		}
 		for _, object := range objects {
-			if doc, err = edit(doc, object); err != nil {
+			if doc, err = edit(doc, parsed.JSON, object); err != nil {
 				return nil, fault.New(fault.Failure, "%s: %w", file, err)
 			}
 		}

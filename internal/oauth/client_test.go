@@ -171,7 +171,7 @@ func TestFailedHelperLeavesTheStaticHeaders(t *testing.T) {
 		"echo " + oauthtest.Marker: "JSON object",
 		`echo '{"X-Kept": 1}'`:     "JSON object of strings",
 		`echo '{"X Kept": "a"}'`:   "HTTP does not allow",
-		"yes":                      "1 MiB",
+		"exec yes":                 "1 MiB",
 	} {
 		w, _ := withHelper(t, command)
 		w.launch.Headers = map[string]string{"X-Kept": "static"}
@@ -184,7 +184,7 @@ func TestFailedHelperLeavesTheStaticHeaders(t *testing.T) {
 }
 
 func TestHelperThatHangs(t *testing.T) {
-	w, _ := withHelper(t, "tail -f /dev/null")
+	w, _ := withHelper(t, "exec tail -f /dev/null")
 	hanging := newHelper(w.launch)
 	hanging.timeout = time.Millisecond
 	got, err := hanging.headers(context.Background(), nil)

@@ -2,7 +2,7 @@
 package search
 
 import (
-	"cmp"
+	"math"
 	"slices"
 	"strings"
 )
@@ -25,42 +25,69 @@ type Query struct {
 }
 
 // Index answers queries over a fixed list of tools. It is safe for concurrent use.
-type Index struct{ documents []Document }
+type Index struct {
+	tools     []tool
+	servers   []server
+	byName    map[string][]int32 // tools by name and by ID, in lower case
+	terms     map[string]term    // by stem
+	spellings []spelling         // sorted
+	starts    []int32            // term t has postings[starts[t]:starts[t+1]]
+	postings  []posting
+}
 
-// New indexes the documents.
-func New(documents []Document) *Index { return &Index{documents} }
+type tool struct {
+	name, id string
+	opening  []term // the first terms of its name and description, in order
+	server   int32
+	changes  bool // its name says that it changes something
+}
+
+type server struct {
+	name  string
+	words []string // those that tell it from others: "github" for "github-mcp-server"
+}
+
+// A term is the number of a stem.
+type term int32
+
+// A spelling is a word as some tool has it. Typos and prefixes are matched against these, not stems.
+type spelling struct {
+	word string
+	term term
+}
+
+// A posting says that a tool has a term. A term's postings are in the order of the tools.
+type posting struct {
+	tool      int32
+	strength  float32 // BM25's saturated frequency
+	nameShare float32 // how much of the tool's name the term is
+}
 
 // Search returns the positions of the matching documents, best first, and none if nothing is relevant.
 func (x *Index) Search(query Query) []int {
-	var found []int
-	if names, ok := strings.CutPrefix(query.Text, "select:"); ok {
-		for name := range strings.SplitSeq(names, ",") {
-			for i, d := range x.documents {
-				if slices.Contains([]string{d.ID, "mcp__" + d.ID, d.Server + "." + d.Name, d.Name}, strings.TrimSpace(name)) {
-					found = append(found, i)
-				}
-			}
-		}
-		return found
+	const selectPrefix = "select:"
+	text, allowed := strings.TrimSpace(query.Text), x.serversCalled(query.Server)
+	if len(text) >= len(selectPrefix) && strings.EqualFold(text[:len(selectPrefix)], selectPrefix) {
+		return x.selectTools(text[len(selectPrefix):], allowed)
 	}
-	scores := make([]int, len(x.documents))
-	for i, d := range x.documents {
-		text := strings.ToLower(d.ID + " " + d.Description)
-		for word := range strings.FieldsSeq(strings.ToLower(query.Text)) {
-			if strings.Contains(text, strings.TrimPrefix(word, "+")) {
-				scores[i]++
-			} else if word[0] == '+' {
-				scores[i] = 0
-				break
-			}
-		}
-		if scores[i] > 0 && (query.Server == "" || query.Server == d.Server) {
-			found = append(found, i)
-		}
+	found := x.rank(x.interpret(text, allowed, query.Server != ""))
+	if exact := x.toolsCalled(text, allowed); exact != nil {
+		found = distinct(slices.Concat(exact, found))
 	}
-	slices.SortStableFunc(found, func(a, b int) int { return cmp.Compare(scores[b], scores[a]) })
 	if query.Limit > 0 {
 		found = found[:min(len(found), query.Limit)]
 	}
 	return found
+}
+
+func (x *Index) has(stem string) bool {
+	_, ok := x.terms[stem]
+	return ok
+}
+
+func (x *Index) postingsOf(t term) []posting { return x.postings[x.starts[t]:x.starts[t+1]] }
+
+// rarity is BM25's inverse document frequency for a term that so many tools have.
+func (x *Index) rarity(tools int) float32 {
+	return float32(math.Log(1 + (float64(len(x.tools)-tools)+0.5)/(float64(tools)+0.5)))
 }

@@ -86,20 +86,31 @@ func (d Destination) Entries() (rawjson.Object, error) {
 // and a warning if Claude Code will not see what was added.
 func (d Destination) Add(ctx context.Context, entries rawjson.Object) (kept map[string]rawjson.Value, warning *Problem, err error) {
 	err = d.edit(ctx, func(content []byte, held heldServers) ([]byte, error) {
-		kept, warning = map[string]rawjson.Value{}, held.warning
-		existing := make(map[string]rawjson.Value, len(held.entries))
-		for _, entry := range held.entries {
-			existing[entry.Key] = entry.Value
-		}
-		return jsonedit.Append(content, held.path, slices.DeleteFunc(slices.Clone(entries), func(entry rawjson.Member) bool {
-			old, taken := existing[entry.Key]
-			if taken {
-				kept[entry.Key] = old
-			}
-			return taken
-		}))
+		kept, warning = namesakes(held.entries, entries), held.warning
+		free := slices.DeleteFunc(slices.Clone(entries), func(entry rawjson.Member) bool { return kept[entry.Key] != nil })
+		return jsonedit.Append(content, held.path, free)
 	})
 	return kept, warning, err
+}
+
+// Taken returns the entries that [Destination.Add] would keep.
+func (d Destination) Taken(entries rawjson.Object) (map[string]rawjson.Value, error) {
+	existing, err := d.Entries()
+	return namesakes(existing, entries), err
+}
+
+// namesakes returns those of existing that have the name of one of entries.
+func namesakes(existing, entries rawjson.Object) map[string]rawjson.Value {
+	wanted, found := make(map[string]bool, len(entries)), map[string]rawjson.Value{}
+	for _, entry := range entries {
+		wanted[entry.Key] = true
+	}
+	for _, entry := range existing {
+		if wanted[entry.Key] {
+			found[entry.Key] = entry.Value
+		}
+	}
+	return found
 }
 
 // Remove deletes an entry and returns it, or nil if there was none.

@@ -1,0 +1,40 @@
+package cli
+
+import (
+	"io"
+
+	"github.com/spf13/cobra"
+
+	"github.com/patchbay-mcp/patchbay/internal/config"
+	"github.com/patchbay-mcp/patchbay/internal/fault"
+	"github.com/patchbay-mcp/patchbay/internal/safefile"
+)
+
+func init() { register(groupConfigure, (*app).addJSONCommand) }
+
+func (a *app) addJSONCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "add-json NAME JSON|-",
+		Short: "Add a server from its JSON entry",
+		Long:  "Add a server from its entry, which is what stands under its name in mcpServers. A dash reads it from stdin.",
+		Example: `  patchbay add-json docs '{"type":"http","url":"https://mcp.example.com/mcp"}'
+  patchbay add-json -s user db - < db.json`,
+		Args:              cobra.ExactArgs(2),
+		ValidArgsFunction: cobra.NoFileCompletions,
+	}
+	scope := addScopeFlag(cmd, config.Local, config.WritableScopes())
+	wantSecret := cmd.Flags().Bool("client-secret", false, clientSecretUsage)
+	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
+		entry := []byte(args[1])
+		if args[1] == "-" {
+			if entry, err = io.ReadAll(io.LimitReader(a.stdin, safefile.MaxSize+1)); err != nil {
+				return fault.New(fault.Failure, "cannot read stdin: %w", err)
+			}
+			if len(entry) > safefile.MaxSize {
+				return fault.New(fault.Usage, "the entry is larger than the limit of %d MiB", safefile.MaxSize>>20)
+			}
+		}
+		return a.addServer(cmd.Context(), args[0], scope.value, entry, *wantSecret)
+	}
+	return cmd
+}

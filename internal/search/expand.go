@@ -101,10 +101,22 @@ func isSlip(typed, meant string) bool {
 		if m != 4 || strings.Trim(typed, meant) != "" || strings.Trim(meant, typed) != "" {
 			return false
 		}
-	case typed[:2] != meant[:2] && typed[n-2:] != meant[m-2:]: // One edit cannot reach both ends.
+	case sharedEnds(typed, meant) < max(n, m)-4: // One edit changes two letters at most.
 		return false
 	}
 	return text.Distance([]rune(typed), []rune(meant)) == 1
+}
+
+// sharedEnds counts the bytes that two words have in common at their starts and at their ends.
+func sharedEnds(a, b string) int {
+	shorter, head, tail := min(len(a), len(b)), 0, 0
+	for head < shorter && a[head] == b[head] {
+		head++
+	}
+	for head+tail < shorter && a[len(a)-1-tail] == b[len(b)-1-tail] {
+		tail++
+	}
+	return head + tail
 }
 
 func (x *Index) lookUp(stem string) []posting {

@@ -41,7 +41,7 @@ type interpreter struct {
 	portuguese bool
 	question   bool
 	changes    bool // a verb changes something
-	searches   bool // a verb asks for a search
+	searches   bool // a word asks for a search
 	unknown    bool // neither the catalog nor the word lists have some word
 }
 
@@ -147,8 +147,10 @@ func (in *interpreter) conceptOf(w word) (concept, string) {
 	}
 	k := kinds()[meaning]
 	in.changes = in.changes || k.changes()
-	in.searches = in.searches || meaning == "search" || meaning == "find"
+	in.searches = in.searches || meaning == "search" || meaning == "find" || meaning == "information"
 	switch {
+	case (k == filler || isNumber(w.text)) && in.namesServer(w.text): // Servers are called "things" and "1688".
+		c.subject = true
 	case k.isGeneric():
 		c.weight *= genericWeight
 	case k == filler || isNumber(meaning):
@@ -159,6 +161,15 @@ func (in *interpreter) conceptOf(w word) (concept, string) {
 		c.subject = true
 	}
 	return c, stem(meaning)
+}
+
+func (in *interpreter) namesServer(word string) bool {
+	for i, s := range in.servers {
+		if in.named[i] && slices.Contains(s.words, word) {
+			return true
+		}
+	}
+	return false
 }
 
 // isDone reports whether a word is the past form of a verb that changes something.

@@ -28,11 +28,11 @@ func (x *Index) serversCalled(name string) serverSet {
 	return x.serversWhere(func(s server) bool { return strings.EqualFold(s.name, name) })
 }
 
-// serverWords returns the words by which people call a server.
+// serverWords returns the words by which people call a server. A short number only tells copies apart.
 func serverWords(name string) []string {
 	var found []string
 	t := tokenizer{visit: func(word []byte, r role) {
-		if w := string(word); r != part && w != "mcp" && w != "server" && !isNumber(w) {
+		if w := string(word); r != part && w != "mcp" && w != "server" && (len(w) > 2 || !isNumber(w)) {
 			found = append(found, w)
 		}
 	}}

@@ -209,6 +209,11 @@ func TestOrder(t *testing.T) {
 			github-enterprise | list_repos
 			gitlab            | list_repos | Like GitHub.`,
 			"+GitHub repos", "github-mcp-server__list_repos github-enterprise__list_repos"},
+		{"any word can be a server's name", `
+			1688   | search_goods
+			things | add_todo
+			other  | add_todo`,
+			"1688 things", "1688__search_goods things__add_todo"},
 		{"the word itself beats a rarer synonym", `
 			s | erase_row
 			s | delete_row

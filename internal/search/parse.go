@@ -16,7 +16,7 @@ const (
 	shapeWeight   = 0.7 // "url" for https://example.com
 	quotedWeight  = 0.4
 	literalWeight = 0.25 // the words inside an address or a path
-	partWeight    = 0.3 // "hub" in GitHub, where the catalog has "github"
+	partWeight    = 0.3  // "hub" in GitHub, where the catalog has "github"
 )
 
 // A word is one word of a query.

@@ -64,6 +64,7 @@ func (a *app) rootCommand() *cobra.Command {
 		markUsageErrors(cmd)
 		root.AddCommand(cmd)
 	}
+	a.addCompletion(root)
 	return root
 }
 

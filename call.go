@@ -17,14 +17,9 @@ import (
 //
 // A call is sent at most once. If its server dies or times out, the error says that the outcome is unknown.
 func (h *Host) Call(ctx context.Context, name string, arguments json.RawMessage) (json.RawMessage, error) {
-	if len(arguments) == 0 {
-		arguments = rawjson.Value(`{}`)
-	}
-	if len(arguments) > jsonrpc.MaxMessage {
-		return nil, fault.New(fault.Usage, "the arguments are larger than the limit of 128 MiB")
-	}
-	if rawjson.Kind(arguments) != '{' || !rawjson.Valid(arguments) {
-		return nil, fault.New(fault.Usage, "the arguments of %s are not one JSON object", name)
+	arguments, err := mcp.CheckArguments(arguments)
+	if err != nil {
+		return nil, err
 	}
 	m, tool, err := h.lookUpTool(ctx, name)
 	if err != nil {

@@ -26,7 +26,7 @@ type Host struct {
 	roster   atomic.Pointer[roster]
 	looks    allowance
 	catalog  atomic.Pointer[catalog]
-	watchers watchers
+	watchers sync.Map // a set of mailboxes
 }
 
 // Open reads the configuration and starts nothing. A bad file or entry is not an error here:
@@ -109,7 +109,7 @@ func (h *Host) replace(outdated *roster) (*roster, error) {
 		h.dismiss(old, r)
 	}
 	h.roster.Store(r)
-	h.watchers.tell(Event{Kind: EventConfig})
+	h.announce(Event{Kind: EventConfig})
 	return r, nil
 }
 

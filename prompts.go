@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"slices"
 
-	"github.com/patchbay-mcp/patchbay/internal/fault"
 	"github.com/patchbay-mcp/patchbay/internal/mcp"
 	"github.com/patchbay-mcp/patchbay/internal/rawjson"
 	"github.com/patchbay-mcp/patchbay/internal/upstream"
@@ -71,8 +70,8 @@ func (h *Host) Complete(ctx context.Context, server string, params json.RawMessa
 	if err != nil {
 		return nil, err
 	}
-	if rawjson.Kind(params) != '{' || !rawjson.Valid(params) {
-		return nil, fault.New(fault.Usage, "the params of a completion are not one JSON object")
+	if params, err = mcp.CheckArguments(params); err != nil {
+		return nil, err
 	}
 	return h.send(ctx, m, mcp.Request{Method: mcp.Complete, Params: rawjson.Open(params).With("_meta", nil)})
 }

@@ -45,11 +45,18 @@ func (h *Host) enrol(loaded *configuration) *roster {
 		}
 		m.upstream = h.pool.Acquire(upstream.Spec{
 			Name: m.Name, Root: loaded.plan.Root, Launch: m.Launch, Env: h.env, CacheDir: h.options.CacheDir,
-			Store: h.credentials(), Account: accountOf(m.Server),
+			Variables: m.variables(), Store: h.credentials(), Account: accountOf(m.Server),
 		})
-		m.unwatch = m.upstream.Watch(func(change upstream.Change) { h.watchers.tell(eventOf(m.Name, change)) })
+		m.unwatch = m.upstream.Watch(func(change upstream.Change) { h.announce(eventOf(m.Name, change)) })
 	}
 	return r
+}
+
+func (m *member) variables() (names []string) {
+	for _, variable := range m.Definition.Variables {
+		names = append(names, variable.Name)
+	}
+	return names
 }
 
 func (h *Host) credentials() oauth.Store {

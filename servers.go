@@ -3,6 +3,7 @@ package patchbay
 import (
 	"context"
 	"errors"
+	"slices"
 	"strings"
 	"sync"
 
@@ -94,6 +95,18 @@ func (m *member) standing(failure error) Unavailable {
 		standing.Hint = "run: patchbay doctor " + text.ShellWord(m.Name)
 	}
 	return standing
+}
+
+// Variables names the environment variables that the servers' entries refer to, as ${NAME}.
+func (h *Host) Variables() []string {
+	var names []string
+	if r, err := h.current(); err == nil {
+		for _, m := range r.members {
+			names = append(names, m.variables()...)
+		}
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
 }
 
 // Restart ends a server's process or connection, with any calls under way on it, and connects afresh.

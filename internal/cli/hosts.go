@@ -2,15 +2,18 @@ package cli
 
 import (
 	"context"
+	"errors"
 
 	"github.com/patchbay-mcp/patchbay"
 	"github.com/patchbay-mcp/patchbay/internal/config"
+	"github.com/patchbay-mcp/patchbay/internal/daemon"
 	"github.com/patchbay-mcp/patchbay/internal/service"
 )
 
 // hosts holds what a command has opened, so that it is opened once and closed at the end.
 type hosts struct {
 	inProcess *patchbay.Host
+	inDaemon  *daemon.Client
 }
 
 // local returns a host in this process.
@@ -22,12 +25,29 @@ func (a *app) local(ctx context.Context) (host *patchbay.Host, err error) {
 }
 
 // host returns the daemon's host, starting the daemon if need be, or else the local one.
-func (a *app) host(ctx context.Context) (service.Host, error) { return a.local(ctx) }
+func (a *app) host(ctx context.Context) (service.Host, error) { return a.reach(ctx, true) }
 
 // hostIfRunning is host for a command that must not start the daemon.
-func (a *app) hostIfRunning(ctx context.Context) (service.Host, error) { return a.local(ctx) }
+func (a *app) hostIfRunning(ctx context.Context) (service.Host, error) { return a.reach(ctx, false) }
+
+func (a *app) reach(ctx context.Context, mayStart bool) (service.Host, error) {
+	if a.inDaemon == nil && !a.noDaemon {
+		var err error
+		if a.inDaemon, err = daemon.Dial(ctx, a.options, mayStart); err != nil && !errors.Is(err, daemon.ErrUnavailable) {
+			return nil, err
+		}
+		a.noDaemon = err != nil && mayStart
+	}
+	if a.inDaemon != nil {
+		return a.inDaemon, nil
+	}
+	return a.local(ctx)
+}
 
 func (a *app) closeHosts() {
+	if a.inDaemon != nil {
+		_ = a.inDaemon.Close()
+	}
 	if a.inProcess != nil {
 		_ = a.inProcess.Close()
 	}

@@ -1,6 +1,8 @@
 package cli
 
 import (
+	"errors"
+	"io"
 	"os"
 	"path/filepath"
 	"slices"
@@ -9,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/patchbay-mcp/patchbay/internal/fault"
+	"github.com/patchbay-mcp/patchbay/internal/safefile"
 	"github.com/patchbay-mcp/patchbay/internal/text"
 	"github.com/patchbay-mcp/patchbay/internal/version"
 )
@@ -86,8 +89,37 @@ func (a *app) addGlobalFlags(root *cobra.Command) {
 				return err
 			}
 		}
+		if err := a.takeInStreams(); err != nil {
+			return err
+		}
 		return a.changeDir(dir)
 	}
+}
+
+// takeInStreams turns a file such as /dev/stdin or a shell's <(…) into its text. Such a file can be
+// read only once, and means another one in the daemon.
+func (a *app) takeInStreams() error {
+	given := []*string{&a.options.Settings}
+	for i := range a.options.MCPConfigs {
+		given = append(given, &a.options.MCPConfigs[i])
+	}
+	for _, value := range given {
+		if *value != "/dev/stdin" && !strings.HasPrefix(*value, "/dev/fd/") && !strings.HasPrefix(*value, "/proc/self/") {
+			continue
+		}
+		stream, err := os.Open(*value)
+		if err != nil {
+			return err
+		}
+		content, err := io.ReadAll(io.LimitReader(stream, safefile.MaxSize+1))
+		if err = errors.Join(err, stream.Close()); err != nil {
+			return err
+		} else if len(content) > safefile.MaxSize {
+			return fault.New(fault.Usage, "%s is larger than the limit of 256 MiB", *value)
+		}
+		*value = string(content)
+	}
+	return nil
 }
 
 func (a *app) setSources(list string) error {

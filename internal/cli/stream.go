@@ -44,6 +44,13 @@ func (s *stream) Write(data []byte) (n int, err error) {
 	return n, s.err
 }
 
+// broken reports whether nothing more can be written.
+func (s *stream) broken() bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.err != nil
+}
+
 // failure returns the write error, unless the reader just left, as head does.
 func (s *stream) failure() error {
 	s.mu.Lock()

@@ -8,6 +8,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/patchbay-mcp/patchbay/internal/fault"
 	"github.com/patchbay-mcp/patchbay/internal/jsonrpc"
 	"github.com/patchbay-mcp/patchbay/internal/rawjson"
 	"github.com/patchbay-mcp/patchbay/internal/version"
@@ -22,6 +23,8 @@ type Request struct {
 }
 
 const (
+	// maxEnvelope is ample room for what a message holds beside its arguments.
+	maxEnvelope = 4 << 10
 	// maxRounds ends a server that asks for input without end.
 	maxRounds = 100
 	// roundPause keeps a server that only wants to be asked again from being asked in a tight loop.
@@ -39,6 +42,19 @@ func capabilities(elicits bool) rawjson.Value {
 		return rawjson.Value(`{"roots":{},"elicitation":{"form":{},"url":{}}}`)
 	}
 	return rawjson.Value(`{"roots":{}}`)
+}
+
+// CheckArguments makes sure that bytes from a caller can go into a message as they are. None means {}.
+func CheckArguments(arguments rawjson.Value) (rawjson.Value, error) {
+	switch {
+	case len(arguments) == 0:
+		return rawjson.Value(`{}`), nil
+	case len(arguments) > jsonrpc.MaxMessage-maxEnvelope:
+		return nil, fault.New(fault.Usage, "the arguments do not fit the limit of 128 MiB for a message")
+	case rawjson.Kind(arguments) != '{' || !rawjson.Valid(arguments):
+		return nil, fault.New(fault.Usage, "the arguments are not one JSON object")
+	}
+	return arguments, nil
 }
 
 // Do sends a request and returns its final result exactly. On the way it supplies any input that the server asks for.

@@ -19,13 +19,14 @@ import (
 
 // Spec is a server that is allowed to run, and where.
 type Spec struct {
-	Name     string
-	Root     string // the project's
-	Launch   config.Launch
-	Env      *Environment // what Launch.Env was laid over
-	Store    oauth.Store
-	Account  oauth.Account
-	CacheDir string
+	Name      string
+	Root      string // the project's
+	Launch    config.Launch
+	Env       *Environment // what Launch.Env was laid over
+	Variables []string     // the names that its entry refers to
+	Store     oauth.Store
+	Account   oauth.Account
+	CacheDir  string
 }
 
 var errTimedOut = errors.New("timed out")
@@ -57,6 +58,7 @@ func (s *Spec) limitCall(ctx context.Context) (context.Context, context.CancelFu
 
 // Environment is a host's variables, prepared once for comparing with other hosts'.
 type Environment struct {
+	all         environ.Env
 	pairs       map[string]bool
 	significant environ.Env // sorted
 	digest      string
@@ -66,7 +68,7 @@ type Environment struct {
 
 // NewEnvironment prepares env.
 func NewEnvironment(env environ.Env) *Environment {
-	e := &Environment{pairs: make(map[string]bool, len(env)), significant: Significant(env)}
+	e := &Environment{all: env, pairs: make(map[string]bool, len(env)), significant: Significant(env)}
 	for _, pair := range env {
 		e.pairs[pair] = true
 	}
@@ -125,6 +127,9 @@ func (s *Spec) identity() identity {
 	launch, account := s.Launch, ""
 	inherited := func(pair string) bool { return s.Env.pairs[pair] }
 	launch.Env, launch.Secrets = Significant(slices.DeleteFunc(slices.Clone(launch.Env), inherited)), nil
+	for _, name := range s.Variables { // "KEY": "${KEY}" looks inherited, yet it may choose the account.
+		launch.Env = append(launch.Env, name+"="+s.Env.all.Get(name))
+	}
 	var helper []string
 	if launch.Helper != nil {
 		helper = []string{launch.Helper.Command, launch.Helper.Dir}

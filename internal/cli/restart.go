@@ -1,0 +1,32 @@
+package cli
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/patchbay-mcp/patchbay/internal/text"
+)
+
+func init() { register(groupRun, (*app).restartCommand) }
+
+func (a *app) restartCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "restart NAME",
+		Short: "Stop a server and start it afresh",
+		Args:  cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			host, err := a.host(cmd.Context())
+			if err != nil {
+				return err
+			}
+			if err := a.withConsent(cmd.Context(), func() error { return host.Restart(cmd.Context(), args[0]) }); err != nil {
+				return err
+			}
+			if a.json {
+				a.printJSON(map[string]string{"restarted": args[0]})
+			} else {
+				a.stdout.printf("Restarted %s.\n", text.Line(args[0]))
+			}
+			return nil
+		},
+	}
+}

@@ -1,0 +1,182 @@
+package daemon
+
+import (
+	"context"
+	"errors"
+	"net"
+	"sync/atomic"
+	"time"
+
+	"github.com/patchbay-mcp/patchbay"
+	"github.com/patchbay-mcp/patchbay/internal/jsonrpc"
+	"github.com/patchbay-mcp/patchbay/internal/rawjson"
+)
+
+// A session is the daemon's side of one caller's connection.
+type session struct {
+	*server
+	line     *line
+	host     atomic.Pointer[kept]
+	stopping atomic.Bool
+}
+
+func (s *server) converse(socket net.Conn) {
+	c := &session{server: s}
+	c.line = newLine(socket, func(ctx context.Context, m *jsonrpc.Message) (rawjson.Value, error) {
+		result, err := c.handle(ctx, m)
+		return result, packError(err)
+	})
+	defer context.AfterFunc(s.life, func() { _ = socket.SetReadDeadline(time.Now()) })()
+	c.line.read()
+	c.line.Wait()
+	if host := c.host.Load(); host != nil {
+		s.hosts.release(host)
+	}
+	if !c.stopping.Load() {
+		c.line.close()
+		return
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.stoppers = append(s.stoppers, socket)
+}
+
+var errEnding = errors.New("the daemon is ending")
+
+func (c *session) handle(ctx context.Context, m *jsonrpc.Message) (rawjson.Value, error) {
+	switch m.Method {
+	case "open":
+		return nil, c.open(ctx, m.Params)
+	case "status":
+		return rawjson.Encode(c.status()), nil
+	case "stop":
+		c.stopping.Store(true)
+		c.stop()
+		return nil, nil
+	}
+	host := c.host.Load()
+	if host == nil {
+		return nil, errors.New("no host is open")
+	}
+	var r request
+	params := rawjson.Open(m.Params)
+	if err := rawjson.Decode(params.Get("request"), &r); err != nil {
+		return nil, err
+	}
+	return c.dispatch(patchbay.WithCaller(ctx, c.caller(ctx, r)), host.Host, m.Method, r, params.Get(payloadKey))
+}
+
+func (c *session) open(ctx context.Context, params rawjson.Value) error {
+	if c.life.Err() != nil { // It was accepted as the daemon decided to go. Hanging up sends the caller to the next one.
+		c.line.Fail(errEnding)
+		return errEnding
+	}
+	var o opening
+	if err := rawjson.Decode(params, &o); err != nil {
+		return err
+	}
+	host, err := c.hosts.acquire(ctx, o.options())
+	if err == nil {
+		c.host.Store(host)
+	}
+	return err
+}
+
+func (c *session) dispatch(ctx context.Context, host *patchbay.Host, method string, r request, payload rawjson.Value) (rawjson.Value, error) {
+	switch method {
+	case "servers":
+		listing, err := host.Servers(ctx)
+		return rawjson.Encode(listing), err
+	case "check":
+		listing, err := host.Check(ctx, r.Names...)
+		return rawjson.Encode(listing), err
+	case "restart":
+		return nil, host.Restart(ctx, r.Name)
+	case "tools":
+		list, err := host.Tools(ctx, r.Filter)
+		return pack(list, toolDefinitions), err
+	case "tool":
+		tool, err := host.Tool(ctx, r.Name)
+		return pack(patchbay.ToolList{Tools: []patchbay.Tool{tool}}, toolDefinitions), err
+	case "search":
+		list, err := host.Search(ctx, r.Query)
+		return pack(list, toolDefinitions), err
+	case "call":
+		c.calls.Add(1)
+		return host.Call(ctx, r.Name, payload)
+	case "resources":
+		list, err := host.Resources(ctx, r.Filter)
+		return pack(list, resourceDefinitions), err
+	case "read":
+		return host.Read(ctx, r.Name, r.URI)
+	case "prompts":
+		list, err := host.Prompts(ctx, r.Filter)
+		return pack(list, promptDefinitions), err
+	case "prompt":
+		return host.Prompt(ctx, r.Name, r.Arguments)
+	case "complete":
+		return host.Complete(ctx, r.Name, payload)
+	case "subscribe":
+		if err := host.Subscribe(ctx, r.Name, r.URI); err != nil {
+			return nil, err
+		}
+		c.tell(ctx, "ready", callback{Token: r.Token})
+		<-ctx.Done()
+		return nil, nil
+	case "watch":
+		events := host.Watch(ctx)
+		c.tell(ctx, "ready", callback{Token: r.Token})
+		for event := range events {
+			c.tell(ctx, "event", callback{Token: r.Token, Event: event})
+		}
+		return nil, nil
+	}
+	return nil, errors.New("unknown method " + method)
+}
+
+func (c *session) tell(ctx context.Context, method string, about callback) {
+	_ = c.line.Notify(ctx, &jsonrpc.Message{Method: method, Params: rawjson.Encode(about)}) // It fails only if the caller has gone or stalled.
+}
+
+// caller passes on to the other end what a Host has to tell or ask during one request.
+func (c *session) caller(ctx context.Context, r request) (caller patchbay.Caller) {
+	// Reports come from the server's reader, which other callers share. One who has stopped reading,
+	// say by Ctrl-Z, holds it up once and briefly, and after that misses what does not fit.
+	var stalled atomic.Bool
+	report := func(method string, about callback) {
+		wait := time.Second
+		if stalled.Load() {
+			wait = 0
+		}
+		brief, stop := context.WithTimeout(ctx, wait)
+		defer stop()
+		about.Token = r.Token
+		c.tell(brief, method, about)
+		stalled.Store(brief.Err() != nil)
+	}
+	ask := func(ctx context.Context, method string, about callback) (rawjson.Value, error) {
+		about.Token = r.Token
+		return c.line.Call(ctx, &jsonrpc.Message{Method: method, Params: rawjson.Encode(about)})
+	}
+	if r.Offers.Progress {
+		caller.Progress = func(progress patchbay.Progress) { report("progress", callback{Progress: progress}) }
+	}
+	if r.Offers.Log {
+		caller.Log = func(params rawjson.Value) { report("log", callback{Payload: params}) }
+	}
+	if r.Offers.Notice {
+		caller.Notice = func(remark string) { report("notice", callback{Text: remark}) }
+	}
+	if r.Offers.Elicit {
+		caller.Elicit = func(ctx context.Context, server string, params rawjson.Value) (rawjson.Value, error) {
+			return ask(ctx, "elicit", callback{Text: server, Payload: params})
+		}
+	}
+	if r.Offers.Confirm {
+		caller.Confirm = func(ctx context.Context, question string) bool {
+			answer, _ := ask(ctx, "confirm", callback{Text: question})
+			return rawjson.True(answer)
+		}
+	}
+	return caller
+}

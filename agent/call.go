@@ -9,6 +9,7 @@ import (
 
 	"github.com/patchbay-mcp/patchbay"
 	"github.com/patchbay-mcp/patchbay/internal/fault"
+	"github.com/patchbay-mcp/patchbay/internal/jsonrpc"
 	"github.com/patchbay-mcp/patchbay/internal/output"
 	"github.com/patchbay-mcp/patchbay/internal/rawjson"
 	"github.com/patchbay-mcp/patchbay/internal/schema"
@@ -62,7 +63,7 @@ func (t *Toolbox) call(ctx context.Context, tool patchbay.Tool, arguments rawjso
 		return nil, withSchema(fault.New(fault.Usage, "%s was not run: %w", tool.ID, err), tool)
 	}
 	result, err := t.host.Call(ctx, tool.ID, arguments)
-	if errors.Is(err, fault.Usage) {
+	if jsonrpc.HasCode(err, jsonrpc.CodeInvalidParams) {
 		return nil, withSchema(err, tool)
 	} else if err != nil {
 		return nil, err

@@ -11,6 +11,7 @@ import (
 
 	"github.com/patchbay-mcp/patchbay"
 	"github.com/patchbay-mcp/patchbay/internal/fault"
+	"github.com/patchbay-mcp/patchbay/internal/jsonrpc"
 	"github.com/patchbay-mcp/patchbay/internal/output"
 )
 
@@ -55,6 +56,18 @@ func TestMistakesRunNothingAndSayHowToRepairThem(t *testing.T) {
 			t.Errorf("%s ran %q", c[1], host.calls)
 		}
 	}
+}
+
+func TestServersRefusalOfArgumentsComesWithTheSchema(t *testing.T) {
+	host := newFakeHost()
+	host.err = fault.New(fault.Failure, "db: %w", &jsonrpc.Error{Code: jsonrpc.CodeInvalidParams, Message: "rows is negative"})
+	expect(t, say(t, New(host, Options{}), "db__query", `{"sql":"x","rows":-1}`), "error: ", "rows is negative", "Input schema: {")
+}
+
+func TestSlowServerIsNamedWithoutTroublingTheUser(t *testing.T) {
+	host := newFakeHost()
+	host.Unavailable = []patchbay.Unavailable{{Server: "slow", Status: patchbay.StatusConnecting, Hint: "patchbay tools slow"}}
+	expect(t, say(t, New(host, Options{}), searchTools, `{"query":"SQL"}`), "ask again soon: slow", "!the user")
 }
 
 func TestMisspeltOptionIsPointedOut(t *testing.T) {

@@ -21,21 +21,18 @@ func instructions(servers []patchbay.Server, list patchbay.ToolList, deferred bo
 	if !deferred {
 		opening, tools = "", nil
 	}
-	trouble := inTrouble(list.Unavailable)
-	note := unavailableNote(trouble, maxInstructions/3)
+	note := unavailableNote(inTrouble(list.Unavailable), maxInstructions/3)
 	room := maxInstructions - length(opening) - length(note) - len("\n\n\n\n")
-	return paragraphs(opening, serverGuide(usable(servers, trouble), tools, room), note)
+	return paragraphs(opening, serverGuide(usable(servers, list.Unavailable), tools, room), note)
 }
 
 func usable(servers []patchbay.Server, unavailable []patchbay.Unavailable) []patchbay.Server {
 	missing := map[string]bool{}
 	for _, u := range unavailable {
-		missing[u.Server] = true
+		missing[u.Server] = !starting(u)
 	}
 	return slices.DeleteFunc(slices.Clone(servers), func(server patchbay.Server) bool {
-		return missing[server.Name] || !slices.Contains([]patchbay.Status{
-			patchbay.StatusIdle, patchbay.StatusConnecting, patchbay.StatusConnected,
-		}, server.Status)
+		return missing[server.Name]
 	})
 }
 

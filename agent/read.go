@@ -95,5 +95,5 @@ func (t *Toolbox) findResources(ctx context.Context, query string) (rawjson.Valu
 	if len(found) == 0 {
 		body = "No resource matches. Without a query you get all " + text.Count(len(list.Resources), "resource") + "."
 	}
-	return textResult(paragraphs(body, unavailableNote(list.Unavailable, maxUnavailable))), nil
+	return textResult(paragraphs(body, missingNote(list.Unavailable))), nil
 }

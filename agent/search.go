@@ -112,7 +112,7 @@ func (f finding) notes() string {
 			unknown = "Not found: " + summary(strings.Join(names, ", "), maxSignature)
 		}
 	}
-	return paragraphs(unknown, unavailableNote(f.Unavailable, maxUnavailable))
+	return paragraphs(unknown, missingNote(f.Unavailable))
 }
 
 // ranked gives every hit in brief, and then the best ones in full as far as room allows.

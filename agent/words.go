@@ -60,11 +60,23 @@ func askTheUser(hint string) string {
 	return "Ask the user to fix this, and do not do it yourself: " + hint
 }
 
-// inTrouble leaves out the servers that are missing from a list only because they have yet to answer.
+// starting holds for a server that is missing from a list only because it has yet to answer.
+func starting(u patchbay.Unavailable) bool {
+	return u.Status == patchbay.StatusIdle || u.Status == patchbay.StatusConnecting || u.Status == patchbay.StatusConnected
+}
+
 func inTrouble(unavailable []patchbay.Unavailable) []patchbay.Unavailable {
-	return slices.DeleteFunc(slices.Clone(unavailable), func(u patchbay.Unavailable) bool {
-		return u.Status == patchbay.StatusIdle || u.Status == patchbay.StatusConnecting
-	})
+	return slices.DeleteFunc(slices.Clone(unavailable), starting)
+}
+
+// missingNote names every server that a reply leaves out.
+func missingNote(unavailable []patchbay.Unavailable) string {
+	var slow string
+	if late := slices.DeleteFunc(slices.Clone(unavailable), func(u patchbay.Unavailable) bool { return !starting(u) }); len(late) > 0 {
+		slow = "Still starting, so ask again soon: " +
+			fitted(len(late), ", ", maxUnavailable/4, func(i int) string { return summary(late[i].Server, briefChars) })
+	}
+	return paragraphs(slow, unavailableNote(inTrouble(unavailable), maxUnavailable-length(slow)))
 }
 
 // unavailableNote names servers and their fixes, or as many names as fit, so that a model never takes them for absent.

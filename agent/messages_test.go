@@ -23,11 +23,11 @@ func conversation(t *testing.T, host Host, model, baseURL string, env ...string)
 // answer returns the user's content for a reply that uses tools, given as pairs of name and input.
 func answer(t *testing.T, m *Messages, stopReason string, uses ...string) string {
 	t.Helper()
-	reply := `{"stop_reason":"` + stopReason + `","content":[{"type":"text","text":"Let me see."}`
+	blocks := []string{`{"type":"text","text":"Let me see."}`}
 	for i := 0; i < len(uses); i += 2 {
-		reply += `,{"type":"tool_use","id":"u","name":"` + uses[i] + `","input":` + uses[i+1] + `}`
+		blocks = append(blocks, `{"type":"tool_use","id":"u","name":"`+uses[i]+`","input":`+uses[i+1]+`}`)
 	}
-	content, err := m.Answer(t.Context(), []byte(reply+"]}"))
+	content, err := m.Answer(t.Context(), []byte(`{"stop_reason":"`+stopReason+`","content":[`+strings.Join(blocks, ",")+`]}`))
 	if err != nil {
 		t.Fatal(err)
 	}

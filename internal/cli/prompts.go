@@ -53,13 +53,13 @@ func (a *app) printPrompts(list patchbay.PromptList) {
 
 // promptUsage gives a prompt as it is typed: notes.greet who=… [style=…]
 func promptUsage(prompt patchbay.Prompt) string {
-	usage := text.ShellWord(prompt.Server + "." + prompt.Name)
+	words := []string{text.ShellWord(prompt.Server + "." + prompt.Name)}
 	for _, argument := range prompt.Arguments {
 		if word := text.ShellWord(argument.Name) + "=…"; argument.Required {
-			usage += " " + word
+			words = append(words, word)
 		} else {
-			usage += " [" + word + "]"
+			words = append(words, "["+word+"]")
 		}
 	}
-	return text.Line(usage)
+	return text.Line(strings.Join(words, " "))
 }

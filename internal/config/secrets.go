@@ -109,6 +109,8 @@ func valueAfter(text string, start, end int, argument bool) (span, bool) {
 		from, stops = from+1, text[from:from+1]
 	} else if argument && start == 0 && (name[0] == '-' || separator != "=") {
 		stops = ""
+	} else if start > 0 && text[start-1] == ';' { // a connection string
+		stops = ";\"'"
 	}
 	from = skipScheme(text, from)
 	return span{from, indexAny(text, from, stops), name}, true
@@ -219,7 +221,7 @@ type LiteralSecret struct {
 func (e *Entry) LiteralSecrets(server string) (found []LiteralSecret) {
 	for f := range e.Fields() {
 		for _, s := range e.secretSpans(f) {
-			value := f.Value[s.start:s.end]
+			value := Expand(f.Value[s.start:s.end], func(string) (string, bool) { return "", false }) // A default is written out too.
 			if s.name == "" || len(value) < shortestSecret || strings.HasPrefix(value, "$") || strings.Contains(value, "${") || harmless(value) || IsPlaceholder(value) {
 				continue
 			}

@@ -2,6 +2,7 @@ package resolve
 
 import (
 	"cmp"
+	"fmt"
 	"net/netip"
 	"net/url"
 	"path"
@@ -25,10 +26,23 @@ func parseAddress(raw string) (address, bool) {
 	}
 	a := address{scheme: u.Scheme, host: plainHost(u.Hostname()), path: removeDots(u.EscapedPath())}
 	a.port = cmp.Or(strings.TrimLeft(u.Port(), "0"), defaultPort(u.Scheme))
-	if u.RawQuery != "" {
-		a.query = "?" + u.RawQuery
+	if u.RawQuery != "" || u.ForceQuery {
+		a.query = "?" + escapeWide(u.RawQuery)
 	}
 	return a, true
+}
+
+// escapeWide escapes spaces and all that is not ASCII, as they are when a URL is sent.
+func escapeWide(text string) string {
+	var out []byte
+	for _, c := range []byte(text) {
+		if c == ' ' || c >= utf8.RuneSelf {
+			out = fmt.Appendf(out, "%%%02X", c)
+		} else {
+			out = append(out, c)
+		}
+	}
+	return string(out)
 }
 
 func defaultPort(scheme string) string {
@@ -85,7 +99,7 @@ func parsePattern(pattern string) urlPattern {
 	p := urlPattern{scheme: strings.ToLower(scheme)}
 	rest, _, _ = strings.Cut(rest, "#")
 	if end := strings.IndexAny(rest, "/?"); end >= 0 {
-		rest, p.path = rest[:end], "/"+strings.TrimPrefix(rest[end:], "/")
+		rest, p.path = rest[:end], "/"+escapeWide(strings.TrimPrefix(rest[end:], "/"))
 	}
 	host := rest[strings.LastIndexByte(rest, '@')+1:]
 	if colon := strings.LastIndexByte(host, ':'); colon > strings.LastIndexByte(host, ']') {
@@ -114,7 +128,7 @@ func (p urlPattern) denies(raw string) bool {
 		return p.everything
 	}
 	decoded, _ := url.PathUnescape(a.path) // It was escaped by net/url.
-	clean := strings.TrimSuffix(path.Clean(decoded), "/")
+	clean := strings.TrimSuffix(path.Clean(escapeWide(decoded)), "/")
 	return p.path == "" || slices.ContainsFunc([]string{a.path, clean, clean + "/"}, func(spelling string) bool {
 		return glob(p.path, spelling) || glob(p.path, spelling+a.query)
 	})

@@ -3,6 +3,7 @@ package patchbay
 import (
 	"encoding/json"
 	"errors"
+	"flag"
 	"os"
 	"path/filepath"
 	"strings"
@@ -22,6 +23,7 @@ func TestMain(m *testing.M) {
 		role()
 		return
 	}
+	_ = flag.Set("rapid.seed", "1")
 	goleak.VerifyTestMain(m)
 }
 

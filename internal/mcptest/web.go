@@ -56,7 +56,9 @@ func (w *Web) session(out http.ResponseWriter, r *http.Request, id string) (*jso
 	body, _ := io.ReadAll(r.Body)
 	m, err := jsonrpc.Parse(body)
 	if err == nil && id == "" && m.Method == mcp.Initialize {
-		id, _ = w.open(func(ctx context.Context, m *jsonrpc.Message) error { return ctx.Value(eventsKey{}).(*events).send(ctx, m) })
+		id, _ = w.open(func(ctx context.Context, m *jsonrpc.Message) error {
+			return ctx.Value(eventsKey{}).(*events).send(ctx, m)
+		})
 		out.Header().Set(mcp.HeaderSession, id)
 	}
 	conn, known := w.sessions.Load(id)
@@ -89,7 +91,9 @@ func (e *events) write(name string, data []byte) error {
 	return http.NewResponseController(e.out).Flush()
 }
 
-func (e *events) send(_ context.Context, m *jsonrpc.Message) error { return e.write("message", m.Bytes()) }
+func (e *events) send(_ context.Context, m *jsonrpc.Message) error {
+	return e.write("message", m.Bytes())
+}
 
 func (e *events) close() {
 	e.mu.Lock()

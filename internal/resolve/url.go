@@ -127,11 +127,18 @@ func (p urlPattern) denies(raw string) bool {
 	if p.everything || !ok || !p.matchesOrigin(a) {
 		return p.everything
 	}
-	decoded, _ := url.PathUnescape(a.path) // It was escaped by net/url.
-	clean := strings.TrimSuffix(path.Clean(escapeWide(decoded)), "/")
-	return p.path == "" || slices.ContainsFunc([]string{a.path, clean, clean + "/"}, func(spelling string) bool {
-		return glob(p.path, spelling) || glob(p.path, spelling+a.query)
+	decoded, pattern, query := unescape(a.path), unescape(p.path), unescape(a.query)
+	clean := strings.TrimSuffix(path.Clean(decoded), "/")
+	return p.path == "" || glob(p.path, a.path+a.query) || slices.ContainsFunc([]string{decoded, clean, clean + "/"}, func(spelling string) bool {
+		return glob(pattern, spelling) || glob(pattern, spelling+query)
 	})
+}
+
+func unescape(text string) string {
+	if plain, err := url.PathUnescape(text); err == nil {
+		return plain
+	}
+	return text
 }
 
 // glob matches a text against a pattern in which '*' stands for any run of characters, and nothing else is special.

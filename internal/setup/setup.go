@@ -6,7 +6,6 @@ import (
 
 	"github.com/patchbay-mcp/patchbay/internal/config"
 	"github.com/patchbay-mcp/patchbay/internal/consent"
-	"github.com/patchbay-mcp/patchbay/internal/fault"
 	"github.com/patchbay-mcp/patchbay/internal/resolve"
 )
 
@@ -45,19 +44,7 @@ func Load(places config.Places, selection config.Selection) (*Setup, error) {
 	return &Setup{sources, plan}, nil
 }
 
-// Admit says whether policy lets an entry be added to a scope.
-func Admit(places config.Places, selection config.Selection, name string, scope config.Scope, entry config.Entry) error {
-	sources, _, err := read(places, selection)
-	if err != nil {
-		return err
-	}
-	return resolve.Admit(sources, name, scope, entry)
-}
-
 func read(places config.Places, selection config.Selection) (*config.Sources, *consent.Record, error) {
-	if places.Home == "" || places.StateDir == "" { // Relative paths would let a repository supply the user's files.
-		return nil, nil, fault.New(fault.Usage, "Options.Home and Options.StateDir must be set").WithHint("start from patchbay.ProcessOptions()")
-	}
 	var stamps config.Stamps
 	store := consent.Store(places.StateDir)
 	stamps.Watch(store.Path)

@@ -208,7 +208,7 @@ func (u *user) start(name string, args ...string) *background {
 	u.t.Cleanup(func() {
 		b.stop()
 		if u.t.Failed() {
-			u.t.Logf("%q printed:\n%.8000s", cmd.Args, b.output())
+			u.t.Logf("%q ended its output with:\n%s", cmd.Args, b.output()[max(len(b.output())-2000, 0):])
 		}
 	})
 	return b

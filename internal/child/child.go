@@ -13,9 +13,10 @@ import (
 	"github.com/patchbay-mcp/patchbay/internal/config"
 )
 
-// How long each stage of a stop may take. A server that obeys is never kept waiting.
+// How long each stage of a stop may take. A server that obeys is never kept waiting. The first stage is short
+// because any pending timer keeps a Node server alive past the end of its input, and the user waits for it.
 const (
-	inputGrace     = 500 * time.Millisecond // from the end of its input to SIGTERM
+	inputGrace     = 100 * time.Millisecond // from the end of its input to SIGTERM
 	terminateGrace = time.Second            // from SIGTERM to SIGKILL
 	killGrace      = 250 * time.Millisecond // for the system to remove what was killed
 	drainGrace     = 250 * time.Millisecond // for a process that has left the tree to let go of stderr

@@ -157,7 +157,7 @@ func TestFailingLogDoesNotBlockTheServer(t *testing.T) {
 func TestStopGoesNoFurtherThanItMust(t *testing.T) {
 	t.Parallel()
 	for script, want := range map[string]string{
-		`echo; exec cat`:                     "exit status 0",
+		`trap '' TERM; echo; exec cat`:       "exit status 0",
 		`echo; exec sleep 600`:               "signal: terminated",
 		`trap '' TERM; echo; exec sleep 600`: "signal: killed",
 	} {

@@ -1,0 +1,4 @@
+// Empty is the floor for any command: a Go program that does nothing.
+package main
+
+func main() {}

@@ -102,7 +102,8 @@ func (a *app) ownPath() (string, error) {
 	if linked := a.onPath(); linked != "" {
 		return linked, nil
 	}
-	if strings.Contains(filepath.ToSlash(self), "/go-build") {
+	isBuildFolder := func(name string) bool { return strings.TrimRight(name, "0123456789") == "go-build" }
+	if slices.ContainsFunc(strings.Split(self, string(filepath.Separator)), isBuildFolder) {
 		return "", fault.New(fault.Failure, "this patchbay is a temporary build of go run, which a client could not start later").
 			WithHint("run: go install ./cmd/patchbay")
 	}

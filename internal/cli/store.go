@@ -210,22 +210,20 @@ func (a *app) askHidden(ctx context.Context, prompt string) (string, error) {
 		return "", err
 	}
 	defer func() { _ = term.Restore(input, state) }()
-	var line string
-	done := make(chan error, 1)
+	typed := make(chan string, 1)
 	go func() {
-		typed, err := term.NewTerminal(struct {
+		screen := struct {
 			io.Reader
 			io.Writer
-		}{a.stdin, a.stderr}, "").ReadPassword(prompt + " ")
-		line = typed
-		done <- err
+		}{a.stdin, a.stderr}
+		line, err := term.NewTerminal(screen, "").ReadPassword(prompt + " ")
+		if err != nil { // Ctrl-C and Ctrl-D give the empty answer.
+			a.stderr.printf("\r\n")
+		}
+		typed <- line
 	}()
 	select {
-	case err := <-done:
-		if err != nil {
-			a.stderr.printf("\r\n")
-			return "", nil //nolint:nilerr // Ctrl-C and Ctrl-D are the empty answer.
-		}
+	case line := <-typed:
 		return line, nil
 	case <-ctx.Done():
 		return "", ctx.Err()

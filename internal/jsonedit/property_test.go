@@ -75,14 +75,14 @@ var (
 // drawObject draws an object of the given members, in any layout.
 func drawObject(t *rapid.T, members [][2]string) string {
 	gap := func() string { return trivia.Draw(t, "gap") }
-	object := "{" + gap()
+	parts := []string{"{", gap()}
 	for i, m := range members {
-		object += `"` + m[0] + `"` + gap() + ":" + gap() + m[1] + gap()
+		parts = append(parts, `"`+m[0]+`"`, gap(), ":", gap(), m[1], gap())
 		if i < len(members)-1 || rapid.Bool().Draw(t, "trailing comma") {
-			object += "," + gap()
+			parts = append(parts, ",", gap())
 		}
 	}
-	return object + "}"
+	return strings.Join(parts, "") + "}"
 }
 
 func TestEditsKeepEveryOtherByte(t *testing.T) {

@@ -20,9 +20,10 @@ const bigSize = 4 << 20
 // TestMain lets the test binary play a writer that is killed.
 func TestMain(m *testing.M) {
 	if path := os.Getenv("WRITE_FOREVER"); path != "" {
-		for Edit(context.Background(), path, EditOptions{}, func(old []byte) ([]byte, error) {
-			return bytes.Repeat([]byte{old[0] + 1}, bigSize), nil
-		}) == nil {
+		for err := error(nil); err == nil; {
+			err = Edit(context.Background(), path, EditOptions{}, func(old []byte) ([]byte, error) {
+				return bytes.Repeat([]byte{old[0] + 1}, bigSize), nil
+			})
 		}
 		os.Exit(1)
 	}

@@ -139,7 +139,7 @@ func (r *importRun) importFile(ctx context.Context, source importSource) error {
 	if r.scope == "" && source.ofProject { // A clone's servers must not get round approval.
 		scope = config.Project
 	}
-	to := r.places().Destination(scope)
+	to := r.setup.Destination(scope)
 	ready, entries := r.check(source, scope)
 	kept, err := r.add(ctx, to, entries)
 	if err != nil {

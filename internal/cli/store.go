@@ -90,7 +90,7 @@ func (a *app) addServer(ctx context.Context, name string, scope config.Scope, da
 		}
 	}
 
-	to, draft := a.places().Destination(scope), current.Draft(name, scope, entry.Entry)
+	to, draft := current.Destination(scope), current.Draft(name, scope, entry.Entry)
 	kept, warning, err := to.Add(ctx, rawjson.Object{{Key: name, Value: entry.Raw}})
 	if err != nil {
 		return err

@@ -162,8 +162,10 @@ func (d *Document) syntaxError(line int, cause error) error {
 }
 
 // Line returns the line on which a value starts. The value must be a slice of d.JSON.
-func (d *Document) Line(value rawjson.Value) int {
-	return d.lineAt(int(reflect.ValueOf(value).Pointer() - reflect.ValueOf(d.JSON).Pointer()))
+func (d *Document) Line(value rawjson.Value) int { return d.lineAt(d.offset(value)) }
+
+func (d *Document) offset(value rawjson.Value) int {
+	return int(reflect.ValueOf(value).Pointer() - reflect.ValueOf(d.JSON).Pointer())
 }
 
 // lineAt counts from where it last stopped, so that asking for each entry in turn is one pass.

@@ -35,6 +35,8 @@ type Sources struct {
 
 	Problems []Problem
 	Stamps   Stamps
+
+	user *Document // so that an edit need not parse it again
 }
 
 // Read reads every source. A file that may hold a restriction and cannot be read is an error;
@@ -46,6 +48,7 @@ func Read(places Places, selection Selection, granted Grants) (*Sources, error) 
 	if err != nil {
 		return nil, err
 	}
+	s.user = user.Document
 	if err := s.readSettings(user); err != nil {
 		return nil, err
 	}

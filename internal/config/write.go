@@ -1,6 +1,7 @@
 package config
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"io/fs"
@@ -64,12 +65,23 @@ type Destination struct {
 	Scope   Scope
 	File    string
 	Folders Folders
+
+	seen *Document // the file as it was last parsed, if it was
 }
 
 // Destination finds where a scope is stored for the working directory.
 func (p Places) Destination(scope Scope) Destination {
 	folders := FindFolders(p.Dir)
-	return Destination{scope, p.File(scope, folders), folders}
+	return Destination{Scope: scope, File: p.File(scope, folders), Folders: folders}
+}
+
+// Destination is [Places.Destination] that is spared the parsing of a user's file which has not changed since.
+func (s *Sources) Destination(scope Scope) Destination {
+	d := Destination{Scope: scope, File: s.Places.File(scope, s.Folders), Folders: s.Folders}
+	if scope != Project && s.user.Oddity == nil {
+		d.seen = s.user
+	}
+	return d
 }
 
 // Entries returns the scope's entries as they are written, valid or not.
@@ -127,31 +139,42 @@ func (d Destination) edit(ctx context.Context, change func([]byte, heldServers) 
 	if d.Scope == Project {
 		options.Project = d.Folders.Root
 	}
-	return safefile.Edit(ctx, d.File, options, func(content []byte) ([]byte, error) {
+	if d.seen != nil {
+		options.Likely = d.seen.JSON
+	}
+	return safefile.EditInParts(ctx, d.File, options, func(content []byte) ([][]byte, error) {
 		held, err := d.open(content)
 		if err != nil {
 			return nil, err
 		}
-		if content, err = change(content, held); err != nil {
+		shell := hollowed{text: content}
+		if d.Scope != Project && held.doc.Oddity == nil && len(held.doc.JSON) == len(content) {
+			shell = held.doc.hollow(held.path)
+		}
+		edited, err := change(shell.text, held)
+		if err != nil {
 			return nil, fault.New(fault.Failure, "%s: %w", d.File, err)
 		}
-		return content, nil
+		return shell.fill(edited), nil
 	})
 }
 
 // heldServers is a scope's part of its file.
 type heldServers struct {
+	doc     *Document
 	path    []string
 	entries rawjson.Object
 	warning *Problem
 }
 
-func (d Destination) open(content []byte) (heldServers, error) {
-	doc, err := ParseDocument(d.File, content)
-	if err != nil {
-		return heldServers{}, err
+func (d Destination) open(content []byte) (_ heldServers, err error) {
+	doc := d.seen
+	if doc == nil || !bytes.Equal(doc.JSON, content) {
+		if doc, err = ParseDocument(d.File, content); err != nil {
+			return heldServers{}, err
+		}
 	}
-	held := heldServers{path: d.Folders.ServersPath(d.Scope, doc.JSON), entries: doc.Top, warning: doc.Oddity}
+	held := heldServers{doc: doc, path: d.Folders.ServersPath(d.Scope, doc.JSON), entries: doc.Top, warning: doc.Oddity}
 	for depth, key := range held.path {
 		switch value := held.entries.Get(key); {
 		case value != nil && rawjson.Kind(value) != '{':

@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 
@@ -21,6 +22,9 @@ type EditOptions struct {
 	// Project is the project folder that holds the file, if one does. Anybody may have written what is in
 	// there, so the file must not be a link nor lie behind one that leads out. A new file is readable by all.
 	Project string
+
+	// Likely is what the file held a moment ago. If it still does, no memory is spent on a second copy.
+	Likely []byte
 }
 
 func (o EditOptions) modes() (file, folder fs.FileMode) {
@@ -40,13 +44,24 @@ var errOvertaken = errors.New("another program keeps changing it")
 // If that is the same nothing is written, and if it is nil the file is removed. change may run more than once;
 // its error is returned as it is.
 func Edit(ctx context.Context, path string, options EditOptions, change func(old []byte) ([]byte, error)) error {
+	return EditInParts(ctx, path, options, func(old []byte) ([][]byte, error) {
+		content, err := change(old)
+		if content == nil {
+			return nil, err
+		}
+		return [][]byte{content}, err
+	})
+}
+
+// EditInParts is [Edit] for a large file: the new content comes in parts, which may be slices of the old.
+func EditInParts(ctx context.Context, path string, options EditOptions, change func(old []byte) ([][]byte, error)) error {
 	target, err := options.target(path)
 	if err != nil {
 		return err
 	}
 	mode, folderMode := options.modes()
 	if _, err := os.Stat(filepath.Dir(path)); errors.Is(err, fs.ErrNotExist) {
-		if content, err := change(nil); err != nil || len(content) == 0 {
+		if parts, err := change(nil); err != nil || size(parts) == 0 {
 			return err // No folder is made for a file that is not going to be written.
 		}
 		if err := os.MkdirAll(filepath.Dir(path), folderMode); err != nil {
@@ -62,30 +77,30 @@ func Edit(ctx context.Context, path string, options EditOptions, change func(old
 		removeStaged(target)
 	}
 	for range maxAttempts {
-		if err = editOnce(target, mode, change); !errors.Is(err, errOvertaken) {
+		if err = editOnce(target, options.Likely, mode, change); !errors.Is(err, errOvertaken) {
 			break
 		}
 	}
 	return err
 }
 
-func editOnce(path string, mode fs.FileMode, change func([]byte) ([]byte, error)) error {
-	old, seen, err := read(path)
+func editOnce(path string, likely []byte, mode fs.FileMode, change func([]byte) ([][]byte, error)) error {
+	old, seen, err := read(path, likely)
 	if err == nil {
 		mode = seen.Mode().Perm()
 	} else if !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
-	content, err := change(old)
+	parts, err := change(old)
 	switch {
-	case err != nil || bytes.Equal(content, old):
+	case err != nil || size(parts) == len(old) && bytes.Equal(slices.Concat(parts...), old):
 		return err
-	case content == nil:
+	case parts == nil:
 		err = os.Remove(path)
-	case len(content) > MaxSize:
+	case size(parts) > MaxSize:
 		return fault.New(fault.Failure, "cannot write %s: it would be larger than the limit of %d MiB", path, MaxSize>>20)
 	default:
-		err = replace(path, seen, old, content, mode)
+		err = replace(path, seen, old, parts, mode)
 	}
 	if err != nil {
 		return failed("write", path, err)
@@ -93,8 +108,15 @@ func editOnce(path string, mode fs.FileMode, change func([]byte) ([]byte, error)
 	return nil
 }
 
-func replace(path string, seen fs.FileInfo, old, content []byte, mode fs.FileMode) error {
-	staged, err := stage(path, content, mode, true)
+func size(parts [][]byte) (total int) {
+	for _, part := range parts {
+		total += len(part)
+	}
+	return total
+}
+
+func replace(path string, seen fs.FileInfo, old []byte, parts [][]byte, mode fs.FileMode) error {
+	staged, err := stage(path, parts, mode, true)
 	if err != nil {
 		return err
 	}
@@ -106,7 +128,7 @@ func replace(path string, seen fs.FileInfo, old, content []byte, mode fs.FileMod
 	}
 	_ = os.Remove(staged)
 	if errors.Is(err, syscall.EBUSY) {
-		return overwrite(path, old, content)
+		return overwrite(path, old, slices.Concat(parts...))
 	}
 	return err
 }

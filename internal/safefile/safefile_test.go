@@ -136,6 +136,15 @@ func TestEditWithoutAChangeLeavesNoTrace(t *testing.T) {
 	wantOnly(t, path, "old")
 }
 
+func TestTheLikelyContentIsCheckedToItsLastByte(t *testing.T) {
+	start := strings.Repeat("-", 200_000)
+	for _, likely := range []string{start + "a", start + "b", start} {
+		path := newFile(t, start+"a")
+		check(t, Edit(t.Context(), path, EditOptions{Likely: []byte(likely)}, appendX))
+		wantOnly(t, path, start+"ax")
+	}
+}
+
 func TestOverwriteInPlace(t *testing.T) {
 	path := newFile(t, "a long old text")
 	before, _ := os.Stat(path)

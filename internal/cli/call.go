@@ -129,10 +129,10 @@ func (a *app) printToolResult(tool patchbay.Tool, result rawjson.Value, maxToken
 	if rawjson.True(rawjson.Get(result, "isError")) {
 		failure = fault.New(fault.Failure, "%s reported an error", dottedName(tool))
 	}
-	store := output.NewStore(a.options.CacheDir)
-	var err error
 	if maxTokens > 0 {
-		if result, err = store.Limit(result, output.Limit{Tokens: maxTokens, ToolChars: tool.MaxResultChars}); err != nil {
+		var err error
+		limit := output.Limit{Tokens: maxTokens, ToolChars: tool.MaxResultChars}
+		if result, err = output.NewStore(a.options.CacheDir).Limit(result, limit); err != nil {
 			a.warn("%v", err)
 		} else if warning := output.Warning(result); warning != "" {
 			a.warn("%s", warning)
@@ -142,14 +142,8 @@ func (a *app) printToolResult(tool patchbay.Tool, result rawjson.Value, maxToken
 		a.stdout.json(result)
 		return failure
 	}
-	rendered, err := store.Render(result)
-	if err != nil {
-		a.warn("%v", err)
-	}
-	a.stdout.data(rendered)
-	// A pipe gets the server's bytes and no more, unless our own message is to follow.
-	if (a.stdout.terminal || failure != nil) && rendered != "" && !strings.HasSuffix(rendered, "\n") {
-		a.stdout.printf("\n")
+	if a.printContent(result); failure != nil && !a.stdout.terminal {
+		a.stdout.printf("\n") // With 2>&1, our own message follows.
 	}
 	return failure
 }

@@ -26,6 +26,7 @@ type completions = []schema.Completion
 
 // addCompletion gives each command that takes names a completer, unless it has its own.
 func (a *app) addCompletion(root *cobra.Command) {
+	root.InitDefaultCompletionCmd()
 	for _, cmd := range root.Commands() {
 		var offer func(completer) completions
 		switch cmd.Name() {
@@ -39,6 +40,8 @@ func (a *app) addCompletion(root *cobra.Command) {
 			offer = completer.prompt
 		case "read", "resources", "expand":
 			offer = completer.mention
+		case "completion":
+			a.mendScripts(cmd)
 		case "search":
 			cmd.ValidArgsFunction = cobra.NoFileCompletions
 		}
@@ -46,23 +49,45 @@ func (a *app) addCompletion(root *cobra.Command) {
 			cmd.ValidArgsFunction = a.completeWith(offer)
 		}
 		if cmd.ValidArgsFunction != nil {
-			cmd.ValidArgsFunction = underGlobalFlags(cmd.ValidArgsFunction)
+			cmd.ValidArgsFunction = guardCompletion(cmd.ValidArgsFunction)
 		}
 		for _, flag := range []string{"server", "only"} {
 			if cmd.Flags().Lookup(flag) != nil {
-				_ = cmd.RegisterFlagCompletionFunc(flag, underGlobalFlags(a.completeWith(completer.anyServer))) // Fails only if it has its own.
+				_ = cmd.RegisterFlagCompletionFunc(flag, guardCompletion(a.completeWith(completer.anyServer))) // Fails only if it has its own.
 			}
 		}
 	}
 }
 
-// underGlobalFlags applies flags such as -C, which cobra parses only after its hooks have run.
-func underGlobalFlags(complete cobra.CompletionFunc) cobra.CompletionFunc {
+// mendScripts makes an unknown shell an error, and corrects cobra's script for fish. That one strips the
+// quotes from earlier words and then evaluates them, so it would run the second half of sql='a; b'.
+func (a *app) mendScripts(completion *cobra.Command) {
+	completion.Args = unknownCommand
+	completion.RunE = func(cmd *cobra.Command, _ []string) error { return cmd.Help() }
+	fish, _, _ := completion.Find([]string{"fish"})
+	fish.RunE = func(cmd *cobra.Command, _ []string) error {
+		var script strings.Builder
+		plain, _ := cmd.Flags().GetBool("no-descriptions")
+		err := cmd.Root().GenFishCompletion(&script, !plain)
+		const words = "set -l args (commandline -opc)"
+		a.stdout.printf("%s", strings.Replace(script.String(), words, words+"\n    set args $args[1] (string escape -- $args[2..-1])", 1))
+		return err
+	}
+}
+
+// guardCompletion applies flags such as -C, which cobra parses only after its hooks have run,
+// and keeps a name from becoming a command.
+func guardCompletion(complete cobra.CompletionFunc) cobra.CompletionFunc {
 	return func(cmd *cobra.Command, args []string, word string) ([]cobra.Completion, cobra.ShellCompDirective) {
 		if cmd.Root().PersistentPreRunE(cmd, args) != nil {
 			return nil, cobra.ShellCompDirectiveNoFileComp
 		}
-		return complete(cmd, args, word)
+		offered, directive := complete(cmd, args, word)
+		// bash inserts the common start of several matches unquoted, and the next Tab evaluates the line.
+		return slices.DeleteFunc(slices.Clone(offered), func(offer string) bool {
+			name, _, _ := strings.Cut(offer, "\t")
+			return strings.ContainsAny(name, "$`;|&<>()'\"\\!")
+		}), directive
 	}
 }
 

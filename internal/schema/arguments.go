@@ -87,7 +87,8 @@ func (s *Schema) split(word string) (key, operator, value string) {
 	if bare, raw := strings.CutSuffix(key, ":"); assigns && raw && !s.root.shape.declares(key) {
 		key, operator = bare, ":="
 	}
-	for i := 1; i < len(key) && !(assigns && s.root.shape.declares(key)); i++ {
+	declared := assigns && s.root.shape.declares(key)
+	for i := 1; i < len(key) && !declared; i++ {
 		if key[i] == '@' && key[i-1] != '.' {
 			return word[:i], "@", word[i+1:]
 		}

@@ -78,6 +78,7 @@ func TestComplete(t *testing.T) {
 		`title=x tags=a t`: `tags=`,
 		`ow`:               `owner. owner=`,
 		`owner.boss.a`:     `owner.boss.age=`,
+		`cc.`:              `cc.age= cc.boss. cc.boss= cc.name=`,
 		`cc.n`:             `cc.name=`,
 		`state=`:           `state=open state=closed`,
 		`state=c`:          `state=closed`,

@@ -48,7 +48,7 @@ func (s *Schema) completeKeys(earlier []string, word string) (all []Completion) 
 			if !used[key] || p.shape.kinds()&kindArray != 0 {
 				all = append(all, Completion{key + "=", about, true})
 			}
-			if (&slot{path: key, shape: p.shape}).fields().listed() != nil {
+			if key+"." != word && (&slot{path: key, shape: p.shape}).fields().listed() != nil {
 				all = append(all, Completion{key + ".", about, true})
 			}
 		}

@@ -23,8 +23,10 @@ func Parse(inputSchema []byte) *Schema {
 	p := newParser(inputSchema)
 	root := p.target("#")
 	p.read(root, 0)
-	for i := 0; i < len(p.children); i++ {
-		p.read(p.children[i], 0)
+	for len(p.children) > 0 {
+		next := p.children[0]
+		p.children = p.children[1:]
+		p.read(next, 0)
 	}
 	return &Schema{root}
 }

@@ -16,14 +16,6 @@ type Schema struct{ root *node }
 // Signature is [Schema.Signature] for a schema that is used once.
 func Signature(name string, inputSchema []byte) string { return Parse(inputSchema).Signature(name) }
 
-// Check is [Schema.Check] for a schema that is used once.
-func Check(inputSchema, arguments []byte) (warnings []string, err error) {
-	return Parse(inputSchema).Check("", arguments)
-}
-
-// Coerce is [Schema.Coerce] for a schema that is used once.
-func Coerce(inputSchema, arguments []byte) rawjson.Value { return Parse(inputSchema).Coerce(arguments) }
-
 // A node is one schema within the whole. Nodes form a graph, which has cycles if the schema is recursive.
 type node struct {
 	raw   rawjson.Value

@@ -80,7 +80,7 @@ func TestManual(t *testing.T) {
 }
 
 func TestManualHasTheValuesThatASignatureCuts(t *testing.T) {
-	s := Parse([]byte(`{"properties":{"a":{"enum":[` + repeat(100, ",", `"v%[1]d"`) + `]}}}`))
+	s := Parse([]byte(`{"properties":{"a":{"enum":[` + repeat(100, `"v%[1]d"`) + `]}}}`))
 	if !strings.HasSuffix(s.Signature("f"), `"v23"|…)`) || !strings.Contains(s.Manual(), `"v99"`) {
 		t.Errorf("got %s\n%s", s.Signature("f"), s.Manual())
 	}
@@ -107,7 +107,7 @@ func TestCheck(t *testing.T) {
 		{`{"required":true,"properties":[],"type":7}`, `{"x":1}`, "", ""},
 		{`{"required":["a"`, `{}`, "", ""},
 	} {
-		warnings, err := Check([]byte(test.schema), []byte(test.arguments))
+		warnings, err := Parse([]byte(test.schema)).Check("", []byte(test.arguments))
 		problem := ""
 		if err != nil {
 			problem = err.Error()
@@ -140,28 +140,28 @@ func TestCoerce(t *testing.T) {
 	}
 }
 
-func repeat(count int, separator, format string) string {
+func repeat(count int, format string) string {
 	parts := make([]string, count)
 	for i := range parts {
 		parts[i] = fmt.Sprintf(format, i, i+1)
 	}
-	return strings.Join(parts, separator)
+	return strings.Join(parts, ",")
 }
 
 func hostileSchemas() map[string]string {
 	chain := func(link string) string {
 		link = strings.ReplaceAll(link, "NEXT", `{"$ref":"#/$defs/d%[2]d"}`)
-		return `{"$ref":"#/$defs/d0","$defs":{` + repeat(30, ",", `"d%[1]d":`+link) + `,"d30":{"type":"object"}}}`
+		return `{"$ref":"#/$defs/d0","$defs":{` + repeat(30, `"d%[1]d":`+link) + `,"d30":{"type":"object"}}}`
 	}
 	return map[string]string{
 		"anyOf":      chain(`{"anyOf":[NEXT,NEXT,NEXT]}`),
 		"allOf":      chain(`{"allOf":[NEXT,NEXT],"anyOf":[{"properties":{"x%[1]d":{}}},{"properties":{"y%[1]d":{}}}]}`),
-		"properties": chain(`{"properties":{` + strings.ReplaceAll(repeat(40, ",", `"k%[1]d":NEXT`), "k0", "a") + `}}`),
+		"properties": chain(`{"properties":{` + strings.ReplaceAll(repeat(40, `"k%[1]d":NEXT`), "k0", "a") + `}}`),
 		"tuples":     chain(`{"properties":{"a":NEXT},"type":["object","array"],"prefixItems":[` + strings.Repeat("NEXT,", 50) + `NEXT]}`),
-		"recursive":  `{"anyOf":[` + repeat(200, ",", `{"properties":{"a":{"$ref":"#"},"b%[1]d":{"type":"array","items":{"$ref":"#"}}},"required":["z%[1]d"]}`) + `,{}]}`,
+		"recursive":  `{"anyOf":[` + repeat(200, `{"properties":{"a":{"$ref":"#"},"b%[1]d":{"type":"array","items":{"$ref":"#"}}},"required":["z%[1]d"]}`) + `,{}]}`,
 		"list":       `{"properties":{"a":{"$ref":"#/$defs/l"}},"$defs":{"l":{"type":"array","items":{"$ref":"#/$defs/l"}}}}`,
 		"deep":       strings.Repeat(`{"properties":{"a":`, 4000) + "{}" + strings.Repeat("}}", 4000),
-		"wide":       `{"properties":{` + repeat(20000, ",", `"p%[1]d":{"$ref":"#/$defs/d%[1]d"}`) + `},"$defs":{` + repeat(20000, ",", `"d%[1]d":{"type":"string"}`) + `}}`,
+		"wide":       `{"properties":{` + repeat(20000, `"p%[1]d":{"$ref":"#/$defs/d%[1]d"}`) + `},"$defs":{` + repeat(20000, `"d%[1]d":{"type":"string"}`) + `}}`,
 	}
 }
 
@@ -171,7 +171,7 @@ func TestHostileSchemasStayBounded(t *testing.T) {
 	for name, schema := range hostileSchemas() {
 		t.Run(name, func(t *testing.T) {
 			exercise(t, []byte(schema), []byte(arguments), "a.a.a.b=1")
-			if _, err := Check([]byte(schema), []byte(arguments)); err != nil {
+			if _, err := Parse([]byte(schema)).Check("", []byte(arguments)); err != nil {
 				t.Errorf("the call is blocked: %v", err)
 			}
 		})

@@ -133,7 +133,7 @@ func (w *writer) types(v *variant) []string {
 		switch {
 		case name == "array":
 			names[i] = w.array(v)
-		case name == "object" && !(w.flat && len(v.names) > 0) && (len(v.names)+len(v.required) > 0 || v.extra != nil && v.extra.shape != nil):
+		case name == "object" && (!w.flat || len(v.names) == 0) && (len(v.names)+len(v.required) > 0 || v.extra != nil && v.extra.shape != nil):
 			names[i] = "{" + w.members(v) + "}"
 		}
 	}

@@ -95,7 +95,7 @@ func (c *Client) open(ctx context.Context, mayStart bool) error {
 		l.read()
 		l.close()
 	}()
-	if _, err = l.CallQuietly(ctx, &jsonrpc.Message{Method: "open", Params: rawjson.Encode(newOpening(c.options))}); err == nil {
+	if _, err = l.CallQuietly(ctx, &jsonrpc.Message{Method: "open", Params: rawjson.EncodeNils(newOpening(c.options))}); err == nil {
 		c.line = l
 		return nil
 	}
@@ -136,7 +136,7 @@ func (c *Client) handle(ctx context.Context, m *jsonrpc.Message) (rawjson.Value,
 	case "elicit":
 		return p.Elicit(ctx, about.Text, about.Payload)
 	case "confirm":
-		return rawjson.Encode(p.Confirm(ctx, about.Text)), nil
+		return rawjson.EncodeNils(p.Confirm(ctx, about.Text)), nil
 	}
 	return nil, nil
 }
@@ -168,7 +168,7 @@ func (c *Client) send(ctx context.Context, method string, r request, payload raw
 	c.parties.Store(r.Token, p)
 	defer c.parties.Delete(r.Token)
 
-	params := rawjson.Object{{Key: "request", Value: rawjson.Encode(r)}, {Key: payloadKey, Value: payload}}
+	params := rawjson.Object{{Key: "request", Value: rawjson.EncodeNils(r)}, {Key: payloadKey, Value: payload}}
 	result, err := l.Call(ctx, &jsonrpc.Message{Method: method, Params: params.Bytes()})
 	if packed, answered := errors.AsType[*jsonrpc.Error](err); answered {
 		return nil, unpackError(packed)

@@ -36,7 +36,7 @@ func (hs *hosts) acquire(ctx context.Context, options patchbay.Options) (*kept, 
 	env := environ.Env(options.Env)
 	keyed := options
 	keyed.Env = upstream.Significant(env)
-	key := string(rawjson.Encode(newOpening(keyed)))
+	key := string(rawjson.EncodeNils(newOpening(keyed)))
 
 	hs.mu.Lock()
 	defer hs.mu.Unlock()

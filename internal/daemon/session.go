@@ -48,7 +48,7 @@ func (c *session) handle(ctx context.Context, m *jsonrpc.Message) (rawjson.Value
 	case "open":
 		return nil, c.open(ctx, m.Params)
 	case "status":
-		return rawjson.Encode(c.status()), nil
+		return rawjson.EncodeNils(c.status()), nil
 	case "stop":
 		c.stopping.Store(true)
 		c.stop()
@@ -86,10 +86,10 @@ func (c *session) dispatch(ctx context.Context, host *patchbay.Host, method stri
 	switch method {
 	case "servers":
 		listing, err := host.Servers(ctx)
-		return rawjson.Encode(listing), err
+		return rawjson.EncodeNils(listing), err
 	case "check":
 		listing, err := host.Check(ctx, r.Names...)
-		return rawjson.Encode(listing), err
+		return rawjson.EncodeNils(listing), err
 	case "restart":
 		return nil, host.Restart(ctx, r.Name)
 	case "tools":
@@ -135,7 +135,7 @@ func (c *session) dispatch(ctx context.Context, host *patchbay.Host, method stri
 }
 
 func (c *session) tell(ctx context.Context, method string, about callback) {
-	_ = c.line.Notify(ctx, &jsonrpc.Message{Method: method, Params: rawjson.Encode(about)}) // It fails only if the caller has gone or stalled.
+	_ = c.line.Notify(ctx, &jsonrpc.Message{Method: method, Params: rawjson.EncodeNils(about)}) // It fails only if the caller has gone or stalled.
 }
 
 // caller passes on to the other end what a Host has to tell or ask during one request.
@@ -156,7 +156,7 @@ func (c *session) caller(ctx context.Context, r request) (caller patchbay.Caller
 	}
 	ask := func(ctx context.Context, method string, about callback) (rawjson.Value, error) {
 		about.Token = r.Token
-		return c.line.Call(ctx, &jsonrpc.Message{Method: method, Params: rawjson.Encode(about)})
+		return c.line.Call(ctx, &jsonrpc.Message{Method: method, Params: rawjson.EncodeNils(about)})
 	}
 	if r.Offers.Progress {
 		caller.Progress = func(progress patchbay.Progress) { report("progress", callback{Progress: progress}) }

@@ -92,7 +92,7 @@ func pack[List any](list List, definitions func(*List) []*rawjson.Value) rawjson
 	for _, definition := range definitions(&list) {
 		packed.Definitions = append(packed.Definitions, *definition)
 	}
-	return rawjson.Encode(packed)
+	return rawjson.EncodeNils(packed)
 }
 
 func unpack[List any](result rawjson.Value, definitions func(*List) []*rawjson.Value) (List, error) {
@@ -121,7 +121,7 @@ func packError(err error) error {
 	refusal, _ := errors.AsType[*jsonrpc.Error](err)
 	return &jsonrpc.Error{
 		Code: jsonrpc.CodeInternal, Message: cause.Message,
-		Data: rawjson.Encode(failure{cause.Kind, cause.Hint, cause.Server, refusal}),
+		Data: rawjson.EncodeNils(failure{cause.Kind, cause.Hint, cause.Server, refusal}),
 	}
 }
 

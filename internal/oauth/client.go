@@ -15,6 +15,7 @@ import (
 	"github.com/patchbay-mcp/patchbay/internal/config"
 	"github.com/patchbay-mcp/patchbay/internal/fault"
 	"github.com/patchbay-mcp/patchbay/internal/httpclient"
+	"github.com/patchbay-mcp/patchbay/internal/jsonrpc"
 	"github.com/patchbay-mcp/patchbay/internal/text"
 )
 
@@ -94,24 +95,24 @@ func (a *authorizer) RoundTrip(r *http.Request) (*http.Response, error) {
 		if r.Body != nil {
 			r.Body.Close()
 		}
-		return nil, err
+		return nil, jsonrpc.Undelivered(err)
 	}
 	response, refusal, err := a.attempt(r, r.Body, sent)
 	if refusal.status == 0 {
 		return response, err
 	}
+	// A rejected request did not run: it is safe to send again, and its outcome is not in doubt.
 	renewed, changed, err := a.renew(r.Context(), sent, refusal)
 	if err != nil {
-		return nil, err
+		return nil, jsonrpc.Undelivered(err)
 	}
-	// A rejected request did not run, so it is safe to send again.
 	if body, ok := rewind(r); changed && ok {
 		if response, refusal, err = a.attempt(r, body, renewed); refusal.status == 0 {
 			return response, err
 		}
 		sent = renewed
 	}
-	return nil, a.explain(r.Context(), sent, refusal)
+	return nil, jsonrpc.Undelivered(a.explain(r.Context(), sent, refusal))
 }
 
 // CloseIdleConnections is what http.Client's method of that name calls.

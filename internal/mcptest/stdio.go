@@ -29,9 +29,11 @@ func Main() {
 	flood := flags.Int("flood", 0, "write this many bytes to stderr first, with no newline")
 	exit := flags.Int("exit", -1, "exit at once with this status")
 	mute := flags.Bool("mute", false, "never answer")
+	muteOnce := flags.Bool("mute-once", false, "never answer, if this is the journal's first start")
 	_ = flags.Parse(os.Args[1:])
 
-	s.record("start")
+	_, unrecorded := os.Stat(s.Journal)
+	s.record("start %d", os.Getpid())
 	if *stdout != "" {
 		fmt.Println(*stdout)
 	}
@@ -42,7 +44,7 @@ func Main() {
 	switch {
 	case *exit >= 0:
 		os.Exit(*exit)
-	case *mute:
+	case *mute || *muteOnce && unrecorded != nil:
 		_, _ = io.Copy(io.Discard, os.Stdin)
 	default:
 		s.Serve(os.Stdin, os.Stdout)

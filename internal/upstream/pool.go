@@ -5,7 +5,6 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -80,22 +79,31 @@ func (p *Pool) introduce(u *Upstream) string {
 	// On disk, since the earlier process may have ended with an earlier pool.
 	marker := filepath.Join(u.spec.CacheDir, "called", digest([]string{u.spec.Root, u.spec.Name}))
 	before, err := os.ReadFile(marker)
-	_ = safefile.WriteCache(marker, []byte(u.id.definition)) // It costs only a remark if it fails.
+	_ = safefile.WriteCache(marker, []byte(u.id.definition+" "+u.id.environment)) // It costs only a remark if it fails.
+	definition, environment, _ := strings.Cut(string(before), " ")
+	if environment == u.id.environment && definition != u.id.definition {
+		return u.spec.Name + " was started again because its definition changed; any state it held is gone"
+	}
+	if names := p.setsApart(u); names != nil {
+		return fmt.Sprintf("%s runs as a separate instance here, because the environment differs in %s",
+			u.spec.Name, text.Cut(strings.Join(names, ", "), 200))
+	}
+	if err != nil {
+		return ""
+	}
+	return u.spec.Name + " had stopped and was started again; any state it held is gone"
+}
+
+// setsApart names the variables that keep u from sharing a process that is in use, the nearest if there are several.
+func (p *Pool) setsApart(u *Upstream) (fewest []string) {
 	for _, other := range p.All() {
 		state := other.State()
 		if other.spec.Name != u.spec.Name || other.spec.Root != u.spec.Root || state.Status != Connected || state.Calls == 0 {
 			continue
 		}
-		if names := u.spec.Env.differences(other.spec.Env); len(names) > 0 {
-			return fmt.Sprintf("%s runs as a separate instance here, because the environment differs in %s",
-				u.spec.Name, text.Cut(strings.Join(slices.Clip(names), ", "), 200))
+		if names := u.spec.Env.differences(other.spec.Env); names != nil && (fewest == nil || len(names) < len(fewest)) {
+			fewest = names
 		}
 	}
-	switch {
-	case err != nil:
-		return ""
-	case string(before) != u.id.definition:
-		return u.spec.Name + " was started again because its definition changed; any state it held is gone"
-	}
-	return u.spec.Name + " had stopped and was started again; any state it held is gone"
+	return fewest
 }

@@ -42,6 +42,23 @@ func (r *LineReader) Next() ([]byte, error) {
 	}
 }
 
+// ReadBody reads all of an HTTP body, in one allocation if its length is known. An unknown length is negative.
+func ReadBody(from io.Reader, length int64) ([]byte, error) {
+	if length > MaxMessage {
+		return nil, ErrTooLarge
+	}
+	if length >= 0 {
+		body := make([]byte, length)
+		_, err := io.ReadFull(from, body)
+		return body, err
+	}
+	body, err := io.ReadAll(io.LimitReader(from, MaxMessage+1))
+	if len(body) > MaxMessage {
+		return nil, ErrTooLarge
+	}
+	return body, err
+}
+
 // LineWriter writes one message a line from a goroutine of its own. So a sender can give up on a peer
 // that has stopped reading without leaving half a line, and messages sent together share a system call.
 type LineWriter struct {

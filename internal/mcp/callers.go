@@ -23,7 +23,16 @@ type waiting struct {
 	done  context.Context
 }
 
-type waitingKey struct{}
+type (
+	waitingKey struct{}
+	inputKey   struct{}
+)
+
+// InputKey returns, within an Elicit callback, the key that a modern server gave its question. Otherwise it is "".
+func InputKey(ctx context.Context) string {
+	key, _ := ctx.Value(inputKey{}).(string)
+	return key
+}
 
 // callers routes a server's messages to the requests that they are about.
 type callers struct {
@@ -88,7 +97,7 @@ func (c *callers) elicit(ctx context.Context, params rawjson.Value) (rawjson.Val
 		return rawjson.Value(`{"action":"cancel"}`), nil
 	}
 	// The question ends when either side gives up, and carries the values of the caller's context.
-	asking, stop := context.WithCancel(w.done)
+	asking, stop := context.WithCancel(context.WithValue(w.done, inputKey{}, InputKey(ctx)))
 	defer stop()
 	defer context.AfterFunc(ctx, stop)()
 	answer, err := w.Elicit(asking, params)

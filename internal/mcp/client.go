@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"github.com/patchbay-mcp/patchbay/internal/jsonrpc"
 	"github.com/patchbay-mcp/patchbay/internal/rawjson"
@@ -52,6 +53,8 @@ type Client struct {
 	callers   callers
 	stray     chan struct{} // signalled by an error that answers no request
 	listeners listeners
+
+	askedForLogs atomic.Bool
 
 	life       context.Context
 	end        context.CancelFunc

@@ -5,6 +5,7 @@ import (
 	"encoding/base64"
 	"errors"
 	"fmt"
+	"net/http"
 	"net/textproto"
 	"slices"
 	"strconv"
@@ -23,10 +24,47 @@ const (
 	HeaderName    = "Mcp-Name"
 )
 
+func headers(protocol string, request Request) map[string]string {
+	headers := map[string]string{HeaderVersion: protocol}
+	if protocol != Modern {
+		return headers
+	}
+	headers[HeaderMethod] = request.Method
+	switch request.Method {
+	case CallTool, GetPrompt:
+		headers[HeaderName] = encodeHeader(rawjson.String(request.Params.Get("name")))
+	case Read:
+		headers[HeaderName] = encodeHeader(rawjson.String(request.Params.Get("uri")))
+	}
+	for _, mirror := range request.Mirrors {
+		if value, present := mirror.Value(request.Params.Get("arguments")); present {
+			headers[mirror.Header] = encodeHeader(value)
+		}
+	}
+	return headers
+}
+
+// MismatchedHeader names a header that is not as a modern request needs it, or returns "".
+func MismatchedHeader(sent http.Header, request Request) string {
+	needed := headers(Modern, request)
+	for _, mirror := range request.Mirrors {
+		if _, present := needed[mirror.Header]; !present && sent[mirror.Header] != nil {
+			return mirror.Header
+		}
+	}
+	for name, value := range needed {
+		want, _ := decodeHeader(value)
+		if got, err := decodeHeader(sent.Get(name)); err != nil || got != want || len(sent[name]) != 1 {
+			return name
+		}
+	}
+	return ""
+}
+
 const base64Prefix, base64Suffix = "=?base64?", "?="
 
-// EncodeHeader makes any text safe as the value of Mcp-Name or an Mcp-Param header.
-func EncodeHeader(value string) string {
+// encodeHeader makes any text safe as the value of Mcp-Name or an Mcp-Param header.
+func encodeHeader(value string) string {
 	plain := !strings.ContainsFunc(value, func(r rune) bool { return r < ' ' || r > '~' }) &&
 		strings.TrimSpace(value) == value &&
 		(!strings.HasPrefix(value, base64Prefix) || !strings.HasSuffix(value, base64Suffix))
@@ -36,8 +74,8 @@ func EncodeHeader(value string) string {
 	return base64Prefix + base64.StdEncoding.EncodeToString([]byte(value)) + base64Suffix
 }
 
-// DecodeHeader undoes EncodeHeader.
-func DecodeHeader(header string) (string, error) {
+// decodeHeader undoes encodeHeader.
+func decodeHeader(header string) (string, error) {
 	rest, opens := strings.CutPrefix(header, base64Prefix)
 	encoded, closes := strings.CutSuffix(rest, base64Suffix)
 	if !opens || !closes {

@@ -35,6 +35,22 @@ var kinds = [Kinds]struct{ capability, method, member, identity string }{
 
 func (k Kind) String() string { return kinds[k].member }
 
+// Changed returns the notification that says that a list of this kind has changed.
+func (k Kind) Changed() string { return "notifications/" + kinds[k].capability + "/list_changed" }
+
+// Identity returns the key that names an entry of a list of this kind.
+func (k Kind) Identity() string { return kinds[k].identity }
+
+// Listed returns the kind that a method lists, if it lists any.
+func Listed(method string) (Kind, bool) {
+	for kind := range Kinds {
+		if kinds[kind].method == method {
+			return kind, true
+		}
+	}
+	return 0, false
+}
+
 // Item is one entry of a list.
 type Item struct {
 	Name string // its name, URI or template; empty if it has none

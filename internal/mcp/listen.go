@@ -25,10 +25,10 @@ func (l *listeners) acknowledge(params rawjson.Value) {
 func (c *Client) listenForChanges() {
 	var filter rawjson.Object
 	var notices []string
-	for _, name := range []string{"tools", "prompts", "resources"} {
-		if rawjson.True(rawjson.Get(c.Info.Capabilities, name, "listChanged")) {
+	for _, kind := range []Kind{Tools, Prompts, Resources} {
+		if name := kind.String(); rawjson.True(rawjson.Get(c.Info.Capabilities, name, "listChanged")) {
 			filter = append(filter, rawjson.Member{Key: name + "ListChanged", Value: rawjson.Value("true")})
-			notices = append(notices, "notifications/"+name+"/list_changed")
+			notices = append(notices, kind.Changed())
 		}
 	}
 	if filter == nil {

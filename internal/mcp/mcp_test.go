@@ -138,8 +138,8 @@ func TestHeaderValuesAreEncodedAsTheSpecificationShows(t *testing.T) {
 		"us-west1": "us-west1", "Hello, 世界": "=?base64?SGVsbG8sIOS4lueVjA==?=", " padded ": "=?base64?IHBhZGRlZCA=?=",
 		"line1\nline2": "=?base64?bGluZTEKbGluZTI=?=", "=?base64?literal?=": "=?base64?PT9iYXNlNjQ/bGl0ZXJhbD89?=",
 	} {
-		if back, err := DecodeHeader(want); EncodeHeader(value) != want || back != value || err != nil {
-			t.Errorf("%q gives %q, and back %q, %v", value, EncodeHeader(value), back, err)
+		if back, err := decodeHeader(want); encodeHeader(value) != want || back != value || err != nil {
+			t.Errorf("%q gives %q, and back %q, %v", value, encodeHeader(value), back, err)
 		}
 	}
 }

@@ -46,6 +46,7 @@ const (
 	Complete    = "completion/complete"
 	Elicit      = "elicitation/create"
 	Listen      = "subscriptions/listen"
+	SetLogLevel = "logging/setLevel"
 
 	Progressed       = "notifications/progress"
 	Logged           = "notifications/message"

@@ -63,6 +63,9 @@ func (c *Client) Do(ctx context.Context, request Request) (rawjson.Value, error)
 	if request.Caller != nil {
 		ctx, caller = c.callers.enter(ctx, *request.Caller)
 		defer c.callers.leave(caller)
+		if caller.Log != nil {
+			c.askForLogs(ctx)
+		}
 	}
 	original := request.Params
 	for round := range maxRounds {
@@ -91,10 +94,20 @@ func (c *Client) Do(ctx context.Context, request Request) (rawjson.Value, error)
 	return nil, fmt.Errorf("the server asked for input more than %d times", maxRounds)
 }
 
+// askForLogs has a legacy server send all its messages, since many send none until a level is set.
+func (c *Client) askForLogs(ctx context.Context) {
+	if !c.modern() && c.askedForLogs.CompareAndSwap(false, true) && rawjson.Get(c.Info.Capabilities, "logging") != nil {
+		brief, stop := context.WithTimeout(ctx, time.Second)
+		defer stop()
+		// A server that will not log can still be called.
+		_, _ = c.Do(brief, Request{Method: SetLogLevel, Params: rawjson.Object{{Key: "level", Value: rawjson.Value(`"debug"`)}}})
+	}
+}
+
 func (c *Client) supply(ctx context.Context, requests rawjson.Value, round int) (rawjson.Value, error) {
 	var responses rawjson.Object
 	for key, request := range rawjson.Members(requests) {
-		response, err := c.answer(ctx, rawjson.String(rawjson.Get(request, "method")), rawjson.Get(request, "params"))
+		response, err := c.answer(context.WithValue(ctx, inputKey{}, key), rawjson.String(rawjson.Get(request, "method")), rawjson.Get(request, "params"))
 		if err != nil {
 			return nil, err
 		}
@@ -131,24 +144,4 @@ func (c *Client) message(protocol string, request Request, caller *waiting) *jso
 		m.Headers = headers(protocol, request)
 	}
 	return m
-}
-
-func headers(protocol string, request Request) map[string]string {
-	headers := map[string]string{HeaderVersion: protocol}
-	if protocol != Modern {
-		return headers
-	}
-	headers[HeaderMethod] = request.Method
-	switch request.Method {
-	case CallTool, GetPrompt:
-		headers[HeaderName] = EncodeHeader(rawjson.String(request.Params.Get("name")))
-	case Read:
-		headers[HeaderName] = EncodeHeader(rawjson.String(request.Params.Get("uri")))
-	}
-	for _, mirror := range request.Mirrors {
-		if value, present := mirror.Value(request.Params.Get("arguments")); present {
-			headers[mirror.Header] = EncodeHeader(value)
-		}
-	}
-	return headers
 }

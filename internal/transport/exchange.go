@@ -107,17 +107,7 @@ func notMCP(response *http.Response) error {
 	return fmt.Errorf("%w: the answer is %q and not MCP; is the URL right?", mcp.ErrRefused, mediaType(response))
 }
 
-// readBody reads a JSON response, in one allocation if its length is known.
 func readBody(response *http.Response) (rawjson.Value, error) {
-	if response.ContentLength > jsonrpc.MaxMessage {
-		return nil, jsonrpc.ErrTooLarge
-	}
-	body := bytes.NewBuffer(make([]byte, 0, max(response.ContentLength, 0)+bytes.MinRead))
-	if _, err := body.ReadFrom(io.LimitReader(response.Body, jsonrpc.MaxMessage+1)); err != nil {
-		return nil, err
-	}
-	if body.Len() > jsonrpc.MaxMessage {
-		return nil, jsonrpc.ErrTooLarge
-	}
-	return withoutBOM(body.Bytes()), nil
+	body, err := jsonrpc.ReadBody(response.Body, response.ContentLength)
+	return withoutBOM(body), err
 }

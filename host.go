@@ -15,7 +15,6 @@ import (
 // Host is the servers of one project. Its methods may be called from many goroutines.
 type Host struct {
 	options Options
-	env     *upstream.Environment
 	pool    *upstream.Pool
 
 	life       context.Context
@@ -44,7 +43,7 @@ func Open(ctx context.Context, options Options) (*Host, error) {
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
-	h := &Host{options: options, env: upstream.NewEnvironment(options.Env), pool: new(upstream.Pool)}
+	h := &Host{options: options, pool: new(upstream.Pool)}
 	if options.Pool != nil {
 		h.pool = &options.Pool.servers
 	}

@@ -33,6 +33,7 @@ func (h *Host) enrol(loaded *configuration) *roster {
 	// A login or a logout changes which connection and which cached lists a server has.
 	loaded.stamps.Watch(filepath.Join(h.options.StateDir, "credentials"))
 	r := &roster{configuration: loaded, byName: map[string]*member{}, byPrefix: map[string]*member{}}
+	env := upstream.NewEnvironment(loaded.env)
 	var names []string
 	for _, server := range loaded.plan.Servers {
 		names = append(names, server.Name)
@@ -44,7 +45,7 @@ func (h *Host) enrol(loaded *configuration) *roster {
 			continue
 		}
 		m.upstream = h.pool.Acquire(upstream.Spec{
-			Name: m.Name, Root: loaded.plan.Root, Launch: m.Launch, Env: h.env, CacheDir: h.options.CacheDir,
+			Name: m.Name, Root: loaded.plan.Root, Launch: m.Launch, Env: env, CacheDir: h.options.CacheDir,
 			Variables: m.variables(), Store: h.credentials(), Account: accountOf(m.Server),
 		})
 		m.unwatch = m.upstream.Watch(func(change upstream.Change) { h.announce(eventOf(m.Name, change)) })

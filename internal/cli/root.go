@@ -49,7 +49,12 @@ func (a *app) rootCommand() *cobra.Command {
 		SilenceErrors: true,
 		SilenceUsage:  true,
 		Args:          unknownCommand,
-		RunE:          func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			if !a.json {
+				a.stderr.printf("%s\n", cmd.UsageString())
+			}
+			return fault.New(fault.Usage, "name a command")
+		},
 	}
 	root.SetIn(a.stdin)
 	root.SetOut(a.stdout)

@@ -3,17 +3,16 @@ package config
 import (
 	"bytes"
 	"errors"
-	"fmt"
 	"io"
 	"reflect"
 	"slices"
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
-	"github.com/tailscale/hujson"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
+	"github.com/patchbay-mcp/patchbay/internal/jsonedit"
 	"github.com/patchbay-mcp/patchbay/internal/rawjson"
 )
 
@@ -43,15 +42,20 @@ func ParseDocument(file string, data []byte) (*Document, error) {
 	}
 	offset, err := d.index()
 	if err != nil && !errors.Is(err, rawjson.ErrNotObject) {
-		if err := d.standardize(offset, err); err != nil {
-			return nil, err
+		d.Oddity = &Problem{
+			File: d.File, Line: d.lineAt(offset), Severity: Warning,
+			Message: "the file has a comment or a trailing comma, so Claude Code cannot read it",
+			Hint:    "remove the comments and trailing commas",
+		}
+		if d.JSON = jsonedit.Plain(d.JSON); len(bytes.TrimSpace(d.JSON)) == 0 {
+			return d, nil
 		}
 		offset, err = d.index()
 	}
 	if errors.Is(err, rawjson.ErrNotObject) {
 		return nil, fileError(file, 1, `it should look like {"key": …}`, "the file does not hold a JSON object")
 	} else if err != nil {
-		return nil, d.syntaxError(d.lineAt(offset), err)
+		return nil, d.syntaxError(d.lineAt(min(offset, len(bytes.TrimRight(d.JSON, " \t\r\n")))), err)
 	}
 	return d, nil
 }
@@ -104,27 +108,6 @@ func (d *Document) members(decoder *jsontext.Decoder) (object rawjson.Object, er
 	}
 	_, err = decoder.ReadToken()
 	return object, err
-}
-
-// standardize blanks out comments and trailing commas, given where and why the strict reading failed.
-func (d *Document) standardize(offset int, strict error) error {
-	const deepest = 200_000 // hujson recurses without a limit of its own.
-	line := d.lineAt(offset)
-	if bytes.Count(d.JSON, []byte("["))+bytes.Count(d.JSON, []byte("{")) > deepest {
-		return d.syntaxError(line, strict)
-	}
-	plain, err := hujson.Standardize(append(bytes.Clone(d.JSON), '\n')) // The newline ends a last comment.
-	if err != nil {
-		_, _ = fmt.Sscanf(err.Error(), "hujson: line %d", &line)
-		return d.syntaxError(min(line, d.lineAt(len(bytes.TrimRight(d.JSON, " \t\r\n")))), err)
-	}
-	d.JSON = plain
-	d.Oddity = &Problem{
-		File: d.File, Line: line, Severity: Warning,
-		Message: "the file has a comment or a trailing comma, so Claude Code cannot read it",
-		Hint:    "remove the comments and trailing commas",
-	}
-	return nil
 }
 
 // syntaxError names the likely slip. It leaves out the parser's own words, which may quote a secret.

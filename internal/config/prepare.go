@@ -133,6 +133,9 @@ func (d *Definition) checkWhitespace(f Field) {
 	if strings.TrimFunc(f.Value, hidden) != f.Value {
 		d.warn("remove it, unless it is meant", "%s has whitespace at its start or end", f)
 	}
+	if hasDrive(f.Value) && strings.IndexAny(f.Value, "\b\f\n\r\t") == len("C:") {
+		d.warn(`write each backslash twice, as in "C:\\tools"`, "%s looks like a Windows path whose backslashes were read as escapes", f)
+	}
 	if strings.TrimFunc(f.Name, hidden) != f.Name {
 		d.warn("remove it", "the name of %s.%q has whitespace at its start or end", f.Key, f.Name)
 	}
@@ -209,12 +212,9 @@ func (s *Sources) prepareRemote(d *Definition, e *Entry) {
 	for _, header := range e.Headers {
 		d.Launch.Headers[textproto.CanonicalMIMEHeaderKey(header.Name)] = textproto.TrimString(header.Value)
 	}
-	if name := e.OAuth.ClientSecretEnv; name != "" && name != "MCP_CLIENT_SECRET" { // It is sent away as a header's variable is.
+	if name := e.OAuth.ClientSecretEnv; name != "" { // It is sent away as a header's variable is.
 		_, state := s.lookup(d, Reference{Name: name, Default: new("")})
 		d.noteVariable(Variable{name, "oauth.clientSecretEnv", state})
-		if state == Withheld {
-			d.Launch.OAuth.ClientSecretEnv = ""
-		}
 	}
 	if e.HeadersHelper == "" {
 		return

@@ -249,7 +249,9 @@ func (s *Sources) readManagedServers() {
 	for _, settings := range s.Settings {
 		if settings.Scope == Managed {
 			const key = "managedMcpServers"
-			s.define(origin{doc: settings.doc, scope: Managed, path: []string{key}, provided: true}, settings.doc.Top.Get(key))
+			servers := settings.doc.Top.Get(key)
+			s.dropProvided(rawjson.Open(servers))
+			s.define(origin{doc: settings.doc, scope: Managed, path: []string{key}, provided: true}, servers)
 		}
 	}
 	path := filepath.Join(s.Places.ManagedDir, "managed-mcp.json")
@@ -259,4 +261,10 @@ func (s *Sources) readManagedServers() {
 	}
 	s.report(err)
 	s.defineFile(origin{doc: doc, scope: Managed})
+}
+
+// dropProvided lets a later drop-in replace an entry, even by one that does not load.
+func (s *Sources) dropProvided(later rawjson.Object) {
+	replaced := func(d *Definition) bool { return d.Provided && later.Get(d.Name) != nil }
+	s.Definitions, s.Skipped = slices.DeleteFunc(s.Definitions, replaced), slices.DeleteFunc(s.Skipped, replaced)
 }

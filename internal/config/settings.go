@@ -33,8 +33,8 @@ type Settings struct {
 	HasChoices         bool // it has one of those three keys, even if empty
 
 	Allowed, Denied []Matcher // Allowed is nil if the file has no allowlist
-	ManagedListOnly bool      // allowManagedMcpServersOnly
-	PluginsOnly     bool      // strictPluginOnlyCustomization
+	ManagedListOnly *bool     // allowManagedMcpServersOnly
+	PluginsOnly     *bool     // strictPluginOnlyCustomization; nil too for a list without "mcp", since lists add up
 
 	DenyRules, AskRules []string // from "permissions"
 
@@ -161,8 +161,10 @@ func (s *Sources) parseSettings(doc *Document, scope Scope, onlyRestricts bool) 
 	}
 	if scope == Managed {
 		strict := doc.Top.Get("strictPluginOnlyCustomization")
-		settings.PluginsOnly = rawjson.True(strict) || slices.Contains(stringsOf(strict), "mcp")
-		settings.ManagedListOnly = rawjson.True(doc.Top.Get("allowManagedMcpServersOnly"))
+		if settings.PluginsOnly = switchOf(strict); slices.Contains(stringsOf(strict), "mcp") {
+			settings.PluginsOnly = new(true)
+		}
+		settings.ManagedListOnly = switchOf(doc.Top.Get("allowManagedMcpServersOnly"))
 	} else if servers := doc.Top.Get("managedMcpServers"); servers != nil {
 		s.warn(doc, servers, "move the entries to .mcp.json, or use patchbay add", "managedMcpServers counts only in managed settings")
 	}
@@ -172,6 +174,14 @@ func (s *Sources) parseSettings(doc *Document, scope Scope, onlyRestricts bool) 
 	}
 	s.addSettings(settings)
 	return nil
+}
+
+// switchOf returns nil for all but true and false.
+func switchOf(value rawjson.Value) *bool {
+	if kind := rawjson.Kind(value); kind != 't' && kind != 'f' {
+		return nil
+	}
+	return new(rawjson.True(value))
 }
 
 func (t *Settings) readChoices(doc *Document, fields rawjson.Object) error {

@@ -49,9 +49,9 @@ func parse(doc []byte, path []string) (*document, error) {
 	d := &document{text: doc, plain: doc, path: path}
 	err := d.scan()
 	if err != nil {
-		if d.plain = blankExtensions(doc); skip(d.plain, 0, whitespace) == len(doc) {
+		if d.plain = Plain(doc); skip(d.plain, 0, whitespace) == len(doc) {
 			d.text = appendEmptyObject(doc)
-			d.plain = blankExtensions(d.text)
+			d.plain = Plain(d.text)
 		}
 		err = d.scan()
 	}

@@ -66,12 +66,14 @@ func endsInLineComment(gap []byte) bool {
 
 func isBreak(c byte) bool { return c == '\n' || c == '\r' }
 
-// blankExtensions returns a copy of doc with spaces for its byte-order mark, comments and trailing commas.
-func blankExtensions(doc []byte) []byte {
+// Plain returns a copy of doc with spaces for its byte-order mark, comments and trailing commas. Offsets and lines stay.
+func Plain(doc []byte) []byte {
 	plain := bytes.Clone(doc)
 	blank := func(start, end int) {
 		for i := start; i < end; i++ {
-			plain[i] = ' '
+			if plain[i] != '\n' {
+				plain[i] = ' '
+			}
 		}
 	}
 	if bytes.HasPrefix(plain, []byte(byteOrderMark)) {

@@ -2,7 +2,6 @@ package resolve
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/patchbay-mcp/patchbay/internal/config"
@@ -49,14 +48,21 @@ func commandKey(words []string) string { return fmt.Sprintf("%q", words) }
 
 func newPolicy(sources *config.Sources) policy {
 	p := policy{exclusive: sources.Exclusive}
-	managedOnly := slices.ContainsFunc(sources.Settings, func(s *config.Settings) bool { return s.ManagedListOnly })
+	managedOnly := false
+	for _, settings := range sources.Settings { // Of these two switches, the last value counts.
+		if only := settings.ManagedListOnly; only != nil {
+			managedOnly = *only
+		}
+		if only := settings.PluginsOnly; only != nil && *only {
+			p.pluginsOnly = settings.File
+		} else if only != nil {
+			p.pluginsOnly = ""
+		}
+	}
 	var narrowing list
 	for _, settings := range sources.Settings {
 		if settings.Denied != nil {
 			p.denied.add(settings.File, settings.Denied)
-		}
-		if settings.PluginsOnly {
-			p.pluginsOnly = settings.File
 		}
 		switch {
 		case settings.Allowed == nil, managedOnly && settings.Scope != config.Managed:

@@ -56,8 +56,11 @@ func TestRemoteExpansion(t *testing.T) {
 	w.env = []string{"A=a", "npm_token=npm", "OUTER=${A}", "GITHUB_TOKEN=hunter"}
 	launch := w.launch("a")
 	want := map[string]string{"X-Once": "${A}", "X-Unset": "Bearer ${UNSET}", "X-Held": "<>", "X-Space": "hunter"}
-	if launch.URL != "https://h:1/a?k=" || !maps.Equal(launch.Headers, want) || launch.OAuth.ClientSecretEnv != "" {
+	if launch.URL != "https://h:1/a?k=" || !maps.Equal(launch.Headers, want) {
 		t.Errorf("got %+v", launch)
+	}
+	if secret, err := launch.ClientSecret(); err == nil {
+		t.Errorf("the client secret is %q", secret)
 	}
 	w.expectProblem("headers.X-Unset", "UNSET", "not set")
 	w.expectProblem("url", "npm_token", "withheld")

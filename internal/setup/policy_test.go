@@ -25,6 +25,10 @@ func TestServerLists(t *testing.T) {
 		{name: "unless only the managed one counts", files: two.with(files{
 			userSettings: allow(s), managedSettings: allow(h), "managed/managed-settings.d/1.json": `{"allowManagedMcpServersOnly": true}`,
 		}), want: onlyH},
+		{name: "which a later drop-in can take back", files: two.with(files{
+			userSettings: allow(s), managedSettings: `{"allowManagedMcpServersOnly": true, "allowedMcpServers": [` + h + `]}`,
+			"managed/managed-settings.d/1.json": `{"allowManagedMcpServersOnly": false}`,
+		}), want: both},
 		{name: "a clone cannot widen", files: two.with(files{userSettings: allow(s), sharedSettings: allow(h)}), want: onlyS},
 		{name: "but can narrow", files: two.with(files{sharedSettings: allow(h)}), want: onlyH},
 		{name: "a listed command ends admission by name", files: two.with(files{userSettings: allow(s + "," + h + `, {"serverCommand": ["run"]}`)}), want: onlyH},
@@ -48,6 +52,8 @@ func TestServerLists(t *testing.T) {
 func TestManagedServers(t *testing.T) {
 	own := files{userFile: object(project(trusted, servers("l")))}
 	provides := func(entry string) files { return files{managedSettings: `{"managedMcpServers": {"m": ` + entry + `}}`} }
+	strict := func(value string) string { return `{"strictPluginOnlyCustomization": ` + value + `}` }
+	const dropIn = "managed/managed-settings.d/1.json"
 	const remote = `{"type": "http", "url": "https://h.test/k3y/mcp", "headers": {"X-Team": "true"}}`
 	run(t, []scenario{
 		{name: "sole control", files: own.with(files{managedFile: object(servers("m"))}), want: "l local blocked, m managed", problem: []string{"l", "managed-mcp.json"}},
@@ -61,6 +67,10 @@ func TestManagedServers(t *testing.T) {
 		{name: "not a program", files: provides(`{"command": "m"}`), problem: []string{"m", `"http" or "sse"`}},
 		{name: "not with variables", files: provides(`{"type": "sse", "url": "https://h.test/${A}"}`), problem: []string{"m", "no variables"}},
 		{name: "not from the user's settings", files: files{userSettings: provides(remote)[managedSettings]}, problem: []string{"only in managed settings"}},
+		{name: "a later entry replaces, even one that does not load", files: provides(remote).with(files{dropIn: provides(`{"command": "m"}`)[managedSettings]}),
+			problem: []string{"m", "1.json"}},
+		{name: "a later list adds", files: own.with(files{managedSettings: strict(`["mcp"]`), dropIn: strict(`["hooks"]`)}), want: "l local blocked"},
+		{name: "a later value replaces", files: own.with(files{managedSettings: strict("true"), dropIn: strict("false")}), want: "l local"},
 		{name: "plugins only", files: own.with(kit).with(files{managedSettings: `{"strictPluginOnlyCustomization": ["mcp"]}`}), want: "plugin:kit:k plugin, l local blocked"},
 	})
 	d := newWorld(t, provides(remote)).load().Definitions[0]

@@ -125,7 +125,10 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 		{"Latin-1", "{\"mcpServers\": {\"a\": {\"command\": \"a\xf1o\"}}}", "", []string{"command", "UTF-8"}},
 		{"null", `{"mcpServers": null}`, "", []string{"not an object"}},
 		{"a list", `[]`, "", []string{"JSON object"}},
-		{"too deep", "/**/" + strings.Repeat("[", 300_000), "", []string{"not valid JSON"}},
+		{"too deep", "/**/" + strings.Repeat("[", 300_000), "", []string{"nested more than"}},
+		{"a comment in a file of many objects", "/* two\nlines */" + object(servers("a"), `"x": [`+strings.Repeat("{},", 300_000)+`]`), "a project", []string{"comment"}},
+		{"a slip after a comment", "/* two\nlines */{\n" + servers("a") + "\n\"x\": 1}", "", []string{"line 4", "missing comma"}},
+		{"a Windows path that is valid JSON", `{"mcpServers": {"a": {"command": "C:\tools\node.exe"}}}`, "a project", []string{"command", "backslash twice"}},
 	} {
 		scenarios = append(scenarios, scenario{name: form.name, files: files{userSettings: approveAll, mcpFile: form.content}, want: form.want, problem: form.problem})
 	}

@@ -13,6 +13,7 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/patchbay-mcp/patchbay/internal/jsonrpc"
 	"github.com/patchbay-mcp/patchbay/internal/mcptest"
@@ -186,6 +187,44 @@ func TestOptionalStreamMayFailInAnyWay(t *testing.T) {
 		host := w.open()
 		w.call(host, "s.counter", "")
 		w.equal(w.call(host, "s.counter", ""), "count 2")
+	}
+}
+
+func TestFirstCallWaitsForTheOptionalStream(t *testing.T) {
+	var open, early atomic.Bool
+	called := make(chan struct{})
+	w, _ := remoteWorld(t, "http", "/mcp", func(_ http.ResponseWriter, r *http.Request, m *jsonrpc.Message) bool {
+		if m.Method == "tools/call" {
+			early.Store(!open.Load())
+			close(called)
+		} else if r.Method == http.MethodGet {
+			select { // Slow, unless the call overtakes it.
+			case <-called:
+			case <-time.After(50 * time.Millisecond):
+				open.Store(true)
+			}
+		}
+		return false
+	})
+	w.call(w.open(), "s.counter", "")
+	w.equal(early.Load(), false)
+}
+
+func TestAcceptedFormGetsItsDefaults(t *testing.T) {
+	const form = `{"params":{"requestedSchema":{"properties":{"a":{"default":1},"b":{"default":9007199254740993},"c":{"default":null},"d":{}}}}}`
+	host := newWorld(t, map[string]entry{"s": testServer()}).open()
+	for answer, want := range map[string]string{
+		`{"action":"accept","content":{"a":2}}`: `{"action":"accept","content":{"a":2,"b":9007199254740993}}`,
+		`{"action":"accept"}`:                   `{"action":"accept","content":{"a":1,"b":9007199254740993}}`,
+		`{"action":"decline"}`:                  `{"action":"decline"}`,
+	} {
+		elicit := func(context.Context, string, json.RawMessage) (json.RawMessage, error) {
+			return json.RawMessage(answer), nil
+		}
+		result, err := host.Call(WithCaller(t.Context(), Caller{Elicit: elicit}), "s.ask", json.RawMessage(form))
+		if got := mcptest.TextOf(result); err != nil || got != want {
+			t.Errorf("%s reached the server as %s, want %s (%v)", answer, got, want, err)
+		}
 	}
 }
 

@@ -101,8 +101,29 @@ func (c *callers) elicit(ctx context.Context, params rawjson.Value) (rawjson.Val
 	defer stop()
 	defer context.AfterFunc(ctx, stop)()
 	answer, err := w.Elicit(asking, params)
-	if err == nil && (rawjson.Kind(answer) != '{' || !rawjson.Valid(answer)) {
+	if err != nil {
+		return nil, err
+	}
+	if rawjson.Kind(answer) != '{' || !rawjson.Valid(answer) {
 		return nil, errBadAnswer
 	}
-	return answer, err
+	return withDefaults(answer, params), nil
+}
+
+// withDefaults gives the fields that an accepted form leaves out their defaults, which is a client's job (SEP-1034).
+func withDefaults(answer, params rawjson.Value) rawjson.Value {
+	if rawjson.String(rawjson.Get(answer, "action")) != "accept" {
+		return answer
+	}
+	content := rawjson.Open(rawjson.Get(answer, "content"))
+	given := len(content)
+	for name, field := range rawjson.Members(rawjson.Get(params, "requestedSchema", "properties")) {
+		if preset := rawjson.Get(field, "default"); preset != nil && rawjson.Kind(preset) != 'n' && content.Get(name) == nil {
+			content = append(content, rawjson.Member{Key: name, Value: preset})
+		}
+	}
+	if len(content) == given {
+		return answer
+	}
+	return rawjson.Open(answer).With("content", content.Bytes()).Bytes()
 }

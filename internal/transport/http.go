@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"strings"
 	"sync"
 	"time"
 
@@ -15,6 +16,9 @@ import (
 
 // maxResumes is how many tries in a row to pick up a cut stream may bring nothing.
 const maxResumes = 5
+
+// streamPatience is how long a session's first call waits for the optional stream, whose headers some servers hold back.
+const streamPatience = 500 * time.Millisecond
 
 var (
 	errSessionExpired = errors.New("the server no longer knows the session")
@@ -30,6 +34,8 @@ type HTTP struct {
 	life       context.Context
 	end        context.CancelFunc
 	background sync.WaitGroup
+	settled    chan struct{} // closed by settle, once the optional stream is open or not worth waiting for
+	settle     func()
 
 	mu      sync.Mutex
 	session string
@@ -40,6 +46,8 @@ type HTTP struct {
 func (h *HTTP) Open(_ context.Context, conn *jsonrpc.Conn) error {
 	h.conn = conn
 	h.life, h.end = context.WithCancel(context.Background())
+	h.settled = make(chan struct{})
+	h.settle = sync.OnceFunc(func() { close(h.settled) })
 	return nil
 }
 
@@ -67,6 +75,9 @@ func (h *HTTP) Send(ctx context.Context, m *jsonrpc.Message) error {
 	if m.Method == jsonrpc.Cancelled && !h.isLegacy() {
 		return nil // In the modern era, closing the request's stream has said it.
 	}
+	if m.IsRequest() && !strings.HasSuffix(m.Method, "/list") && h.isLegacy() {
+		h.awaitStream(ctx)
+	}
 	// The exchange has a context of its own so that it can outlast the caller's by the moment that it
 	// takes to read the stream's end, without which the connection could not be used again.
 	exchanging, abort := context.WithCancel(h.life)
@@ -90,6 +101,17 @@ func (h *HTTP) Send(ctx context.Context, m *jsonrpc.Message) error {
 		return h.follow(ctx, exchanging, response, m)
 	}
 	return h.receive(ctx, response, m)
+}
+
+// awaitStream holds back a request that may make the server ask a question. The TypeScript SDK sends
+// those on the optional stream, and drops them while it is not open, so the call would never end.
+func (h *HTTP) awaitStream(ctx context.Context) {
+	select {
+	case <-h.settled:
+	case <-ctx.Done():
+	case <-time.After(streamPatience):
+		h.settle()
+	}
 }
 
 func discard(response *http.Response, abort context.CancelFunc) {
@@ -204,6 +226,7 @@ func (h *HTTP) reopen(ctx, exchanging context.Context, stream *eventStream, last
 		header.Set("Last-Event-ID", stream.lastID)
 	}
 	response, err := exchange(exchanging, h.Client, http.MethodGet, h.URL, header, nil)
+	h.settle()
 	if err != nil {
 		return false, err
 	}

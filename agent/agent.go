@@ -23,6 +23,7 @@ import (
 	"github.com/patchbay-mcp/patchbay"
 	"github.com/patchbay-mcp/patchbay/internal/environ"
 	"github.com/patchbay-mcp/patchbay/internal/fault"
+	"github.com/patchbay-mcp/patchbay/internal/jsonrpc"
 	"github.com/patchbay-mcp/patchbay/internal/mention"
 	"github.com/patchbay-mcp/patchbay/internal/output"
 	"github.com/patchbay-mcp/patchbay/internal/rawjson"
@@ -109,15 +110,23 @@ func (t *Toolbox) Call(ctx context.Context, name string, arguments json.RawMessa
 
 // ErrorResult returns a tool result that tells a model of err and of what can be done about it.
 func ErrorResult(err error) json.RawMessage {
+	return rawjson.Open(textResult(Explain(err))).With("isError", rawjson.Value("true")).Bytes()
+}
+
+// Explain returns the text of [ErrorResult].
+func Explain(err error) string {
 	failure := fault.From(err)
 	message := failure.Message
+	if refusal, ok := errors.AsType[*jsonrpc.Error](err); ok && refusal.Data != nil { // It may hold a URL for the user.
+		message += "\n" + text.Cut(string(rawjson.Compact(refusal.Data)), maxDescription)
+	}
 	switch {
 	case failure.Kind == fault.NeedsAuth || failure.Kind == fault.NotAllowed:
 		message += "\n" + askTheUser(failure.Hint)
 	case failure.Hint != "":
 		message += "\n" + failure.Hint
 	}
-	return rawjson.Open(textResult(message)).With("isError", rawjson.Value("true")).Bytes()
+	return message
 }
 
 // Expand returns a user's message as MCP content, {"content": […]}: the text, and then each resource

@@ -159,7 +159,10 @@ func (s *Sources) exported(d *Definition) []Pair {
 }
 
 // parentMark lets patchbay notice that it has been started as one of its own servers.
-var parentMark = Pair{"PATCHBAY_PARENT", "1"}
+var parentMark = Pair{ParentVariable, "1"}
+
+// ParentVariable is set in every process that patchbay starts as a server.
+const ParentVariable = "PATCHBAY_PARENT"
 
 // prepareChild may add to e.Env, so that what an envFile holds is masked too.
 func (s *Sources) prepareChild(d *Definition, e *Entry) {

@@ -16,6 +16,9 @@ type Caller struct {
 	Elicit   func(ctx context.Context, params rawjson.Value) (rawjson.Value, error)
 }
 
+// Dismissed answers a question that nobody saw.
+var Dismissed = rawjson.Value(`{"action":"cancel"}`)
+
 // A waiting caller has a request under way.
 type waiting struct {
 	Caller
@@ -94,7 +97,7 @@ func (c *callers) log(ctx context.Context, params rawjson.Value) {
 func (c *callers) elicit(ctx context.Context, params rawjson.Value) (rawjson.Value, error) {
 	w := c.concerned(ctx)
 	if w == nil || w.Elicit == nil {
-		return rawjson.Value(`{"action":"cancel"}`), nil
+		return Dismissed, nil
 	}
 	// The question ends when either side gives up, and carries the values of the caller's context.
 	asking, stop := context.WithCancel(context.WithValue(w.done, inputKey{}, InputKey(ctx)))

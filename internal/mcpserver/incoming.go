@@ -52,8 +52,6 @@ func (in *incoming) reports(level string) (caller mcp.Caller) {
 
 type asker = func(ctx context.Context, params rawjson.Value) (rawjson.Value, error)
 
-var dismissed = rawjson.Value(`{"action":"cancel"}`)
-
 // within keeps ask to the modes of elicitation that a client has declared. It returns nil if there are none.
 func within(declared rawjson.Value, ask asker) asker {
 	if rawjson.Kind(declared) != '{' {
@@ -63,7 +61,7 @@ func within(declared rawjson.Value, ask asker) asker {
 		urls := rawjson.Get(declared, "url") != nil
 		forms := rawjson.Get(declared, "form") != nil || !urls // An empty declaration means forms.
 		if isURL := rawjson.String(rawjson.Get(params, "mode")) == "url"; isURL && !urls || !isURL && !forms {
-			return dismissed, nil
+			return mcp.Dismissed, nil
 		}
 		return ask(ctx, params)
 	}

@@ -37,7 +37,7 @@ func (s *Server) answerModern(ctx, life context.Context, in *incoming) (result r
 	in.Caller = in.reports(rawjson.String(in.meta.Get(mcp.MetaLogLevel)))
 	elicitation := rawjson.Get(in.meta.Get(mcp.MetaCapabilities), "elicitation")
 	// Only three kinds of request can carry a question, but any may start a server that has to know of the means.
-	in.Caller.Elicit = within(elicitation, func(context.Context, rawjson.Value) (rawjson.Value, error) { return dismissed, nil })
+	in.Caller.Elicit = within(elicitation, func(context.Context, rawjson.Value) (rawjson.Value, error) { return mcp.Dismissed, nil })
 	asks := in.Method == mcp.CallTool || in.Method == mcp.GetPrompt || in.Method == mcp.Read
 	switch {
 	case in.Method == mcp.Discover:

@@ -1,0 +1,88 @@
+package gateway
+
+import (
+	"context"
+	"net/url"
+	"slices"
+	"strings"
+
+	"github.com/yosida95/uritemplate/v3"
+
+	"github.com/patchbay-mcp/patchbay"
+	"github.com/patchbay-mcp/patchbay/internal/fault"
+	"github.com/patchbay-mcp/patchbay/internal/jsonrpc"
+	"github.com/patchbay-mcp/patchbay/internal/mcp"
+	"github.com/patchbay-mcp/patchbay/internal/rawjson"
+)
+
+// A resource keeps its URI, so that links in results and descriptions go on working. Only one that
+// several servers list is shown with its server in front, a form that can be used for any.
+const qualifier = "patchbay:/"
+
+func (r resource) qualified() string { return qualifier + url.PathEscape(r.server) + "/" + r.uri }
+
+func unqualified(uri string) (r resource, ok bool) {
+	rest, ok := strings.CutPrefix(uri, qualifier)
+	server, uri, _ := strings.Cut(rest, "/")
+	server, err := url.PathUnescape(server)
+	return resource{server, uri}, ok && err == nil
+}
+
+// addressed returns the definitions, each with a URI that leads to it alone.
+func addressed(resources []patchbay.Resource, kind mcp.Kind) []rawjson.Value {
+	uses := make(map[string]int, len(resources))
+	for _, r := range resources {
+		uses[r.URI]++
+	}
+	items := make([]rawjson.Value, len(resources))
+	for i, r := range resources {
+		if items[i] = r.Definition; uses[r.URI] > 1 || strings.HasPrefix(r.URI, qualifier) {
+			items[i] = rawjson.Open(r.Definition).With(kind.Identity(), rawjson.Quote(resource{r.Server, r.URI}.qualified())).Bytes()
+		}
+	}
+	return items
+}
+
+func (m *merged) locate(ctx context.Context, uri string) (resource, error) {
+	if r, ok := unqualified(uri); ok {
+		return r, nil
+	}
+	for _, cached := range []bool{true, false} {
+		list, err := m.host.Resources(ctx, patchbay.Filter{Cached: cached})
+		if err != nil {
+			return resource{}, err
+		}
+		if servers := owners(list.Resources, uri); len(servers) == 1 {
+			return resource{servers[0], uri}, nil
+		} else if len(servers) > 1 {
+			return resource{}, fault.New(fault.Usage, "%s could be a resource of any of: %s", uri, strings.Join(servers, ", ")).
+				WithHint("name the server, as in %s", resource{servers[0], uri}.qualified())
+		}
+	}
+	return resource{}, &jsonrpc.Error{
+		Code: mcp.CodeLegacyNotFound, Message: "no server lists this resource; ask one for it as " + resource{"SERVER", uri}.qualified(),
+		Data: rawjson.Object{{Key: "uri", Value: rawjson.Quote(uri)}}.Bytes(),
+	}
+}
+
+// owners returns the servers that list a URI or, if none does, those with a template that it fits.
+func owners(resources []patchbay.Resource, uri string) []string {
+	having := func(fits func(patchbay.Resource) bool) (servers []string) {
+		for _, r := range resources {
+			if fits(r) {
+				servers = append(servers, r.Server)
+			}
+		}
+		return slices.Compact(servers)
+	}
+	if servers := having(func(r patchbay.Resource) bool { return r.URI == uri }); servers != nil {
+		return servers
+	}
+	return having(func(r patchbay.Resource) bool {
+		if !r.Template {
+			return false
+		}
+		template, err := uritemplate.New(r.URI)
+		return err == nil && template.Regexp().MatchString(uri)
+	})
+}

@@ -7,7 +7,9 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"sync"
 	"syscall"
+	"time"
 
 	"github.com/patchbay-mcp/patchbay"
 	"github.com/patchbay-mcp/patchbay/internal/environ"
@@ -25,34 +27,42 @@ type app struct {
 	json     bool
 	noDaemon bool
 
+	guard func() // starts catching signals, before anything that a sudden end would leave half done
+
 	hosts
 }
 
 // Main runs the process's command line in the world that outside describes, and returns the exit code.
 func Main(outside func() (patchbay.Options, error)) int {
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
-	defer stop()
-	// Go would otherwise die of a closed stdout at once, before its servers are stopped.
-	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+	ctx, interrupt := context.WithCancel(context.Background())
+	defer interrupt()
+	signal.Ignore(syscall.SIGPIPE) // A reader that leaves early is no failure.
 
 	options, err := outside()
 	a := newApp(options, os.Stdin, os.Stdout, os.Stderr)
 	if err != nil {
 		return a.report(ctx, err)
 	}
+	a.guard = sync.OnceFunc(func() { a.catchSignals(interrupt) })
 	return a.run(ctx, os.Args[1:])
 }
 
 func newApp(options patchbay.Options, stdin io.Reader, stdout, stderr io.Writer) *app {
 	env := environ.Env(options.Env)
-	return &app{options: options, stdin: stdin, stdout: newStream(stdout, env), stderr: newStream(stderr, env)}
+	return &app{options: options, stdin: stdin, stdout: newStream(stdout, env), stderr: newStream(stderr, env), guard: func() {}}
 }
 
 func (a *app) run(ctx context.Context, args []string) int {
 	if len(args) > 0 && args[0] == "mcp" {
 		args = args[1:]
 	}
-	root := a.rootCommand()
+	root := a.rootForUse(args)
+	if root != nil {
+		defer time.AfterFunc(unguardedFor, a.guard).Stop()
+	} else {
+		a.guard()
+		root = a.rootCommand()
+	}
 	root.SetArgs(args)
 	err := root.ExecuteContext(ctx)
 	a.closeHosts()

@@ -19,6 +19,7 @@ type hosts struct {
 // local returns a host in this process.
 func (a *app) local(ctx context.Context) (host *patchbay.Host, err error) {
 	if a.inProcess == nil {
+		a.guard()
 		a.inProcess, err = patchbay.Open(ctx, a.options)
 	}
 	return a.inProcess, err

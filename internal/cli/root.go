@@ -2,6 +2,7 @@ package cli
 
 import (
 	"errors"
+	"fmt"
 	"io"
 	"os"
 	"path/filepath"
@@ -39,6 +40,39 @@ func register(group string, build func(*app) *cobra.Command) {
 }
 
 func (a *app) rootCommand() *cobra.Command {
+	root := a.bareRoot()
+	for _, group := range []string{groupConfigure, groupDecide, groupUnderstand, groupUse, groupConnect, groupRun} {
+		root.AddGroup(&cobra.Group{ID: group, Title: group + ":"})
+	}
+	root.SetHelpCommandGroupID(groupRun)
+	root.SetCompletionCommandGroupID(groupRun)
+	for _, command := range commands {
+		cmd := command.build(a)
+		cmd.GroupID = command.group
+		root.AddCommand(markUsageErrors(cmd))
+	}
+	a.addCompletion(root)
+	return root
+}
+
+// rootForUse returns a tree with only the command that args start with, or nil if that is not one for using servers.
+// Agents run those in loops, and building the others would be a twentieth of a warm call.
+func (a *app) rootForUse(args []string) *cobra.Command {
+	for _, command := range commands {
+		if command.group != groupUse || len(args) == 0 {
+			continue
+		}
+		if cmd := command.build(a); cmd.Name() == args[0] {
+			root := a.bareRoot()
+			root.CompletionOptions.DisableDefaultCmd = true
+			root.AddCommand(markUsageErrors(cmd))
+			return root
+		}
+	}
+	return nil
+}
+
+func (a *app) bareRoot() *cobra.Command {
 	root := &cobra.Command{
 		Use:   "patchbay",
 		Short: "Claude Code's MCP servers, for the shell and for every other agent",
@@ -61,18 +95,6 @@ func (a *app) rootCommand() *cobra.Command {
 	root.SetErr(a.stderr)
 	root.SetFlagErrorFunc(usageError)
 	a.addGlobalFlags(root)
-	for _, group := range []string{groupConfigure, groupDecide, groupUnderstand, groupUse, groupConnect, groupRun} {
-		root.AddGroup(&cobra.Group{ID: group, Title: group + ":"})
-	}
-	root.SetHelpCommandGroupID(groupRun)
-	root.SetCompletionCommandGroupID(groupRun)
-	for _, command := range commands {
-		cmd := command.build(a)
-		cmd.GroupID = command.group
-		markUsageErrors(cmd)
-		root.AddCommand(cmd)
-	}
-	a.addCompletion(root)
 	return root
 }
 
@@ -178,18 +200,27 @@ func usageError(cmd *cobra.Command, err error) error {
 	return fault.New(fault.Usage, "%w", err).WithHint("usage: %s", cmd.UseLine())
 }
 
-// markUsageErrors gives cobra's plain complaints about the number of arguments their kind.
-func markUsageErrors(cmd *cobra.Command) {
+// markUsageErrors gives cobra's complaints about the number of arguments their kind, and plain words.
+func markUsageErrors(cmd *cobra.Command) *cobra.Command {
 	if check := cmd.Args; check != nil {
 		cmd.Args = func(cmd *cobra.Command, args []string) error {
 			err := check(cmd, args)
-			if err != nil && fault.From(err).Kind != fault.Usage {
-				return usageError(cmd, err)
+			if err == nil || fault.From(err).Kind == fault.Usage {
+				return err
 			}
-			return err
+			for taken := len(args) - 1; taken >= 0; taken-- {
+				if check(cmd, args[:taken]) == nil {
+					return usageError(cmd, fmt.Errorf("unexpected argument %q", args[taken]))
+				}
+			}
+			if strings.Contains(err.Error(), "arg(s)") {
+				err = errors.New("an argument is missing")
+			}
+			return usageError(cmd, err)
 		}
 	}
 	for _, sub := range cmd.Commands() {
 		markUsageErrors(sub)
 	}
+	return cmd
 }

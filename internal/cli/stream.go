@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"runtime"
 	"sync"
 	"syscall"
 
@@ -55,7 +56,8 @@ func (s *stream) broken() bool {
 func (s *stream) failure() error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if errors.Is(s.err, syscall.EPIPE) {
+	const windowsBrokenPipe, windowsNoData = syscall.Errno(109), syscall.Errno(232)
+	if errors.Is(s.err, syscall.EPIPE) || runtime.GOOS == "windows" && (errors.Is(s.err, windowsBrokenPipe) || errors.Is(s.err, windowsNoData)) {
 		return nil
 	}
 	return s.err

@@ -83,14 +83,16 @@ type authorizer struct {
 // credentials are what one attempt carries.
 type credentials struct {
 	*headers
-	token string
+	access
 }
 
 func (a *authorizer) RoundTrip(r *http.Request) (*http.Response, error) {
 	if !httpclient.SameOrigin(r.URL, a.url) {
 		return a.sendElsewhere(r)
 	}
-	sent, err := a.credentials(r.Context())
+	// Ending a session is not worth a refresh, whose single-use answer the process may not live to store.
+	mayRenew := r.Method != http.MethodDelete
+	sent, err := a.credentials(r.Context(), mayRenew)
 	if err != nil {
 		if r.Body != nil {
 			r.Body.Close()
@@ -98,29 +100,32 @@ func (a *authorizer) RoundTrip(r *http.Request) (*http.Response, error) {
 		return nil, jsonrpc.Undelivered(err)
 	}
 	response, refusal, err := a.attempt(r, r.Body, sent)
-	if refusal.status == 0 {
-		return response, err
-	}
 	// A rejected request did not run: it is safe to send again, and its outcome is not in doubt.
-	renewed, changed, err := a.renew(r.Context(), sent, refusal)
-	if err != nil {
-		return nil, jsonrpc.Undelivered(err)
-	}
-	if body, ok := rewind(r); changed && ok {
-		if response, refusal, err = a.attempt(r, body, renewed); refusal.status == 0 {
-			return response, err
+	for renewals := 1; refusal.status != 0 && mayRenew; renewals++ {
+		renewed, changed, failure := a.renew(r.Context(), sent, refusal)
+		if failure != nil {
+			return nil, jsonrpc.Undelivered(failure)
 		}
-		sent = renewed
+		body, ok := rewind(r)
+		if !changed || !ok {
+			break
+		}
+		// A token that was found in the store may have expired there, so its rejection says nothing of the login.
+		sent, mayRenew = renewed, renewed.found && renewals == 1
+		response, refusal, err = a.attempt(r, body, sent)
 	}
-	return nil, jsonrpc.Undelivered(a.explain(r.Context(), sent, refusal))
+	if refusal.status != 0 {
+		return nil, jsonrpc.Undelivered(a.explain(r.Context(), sent, refusal))
+	}
+	return response, err
 }
 
 // CloseIdleConnections is what http.Client's method of that name calls.
 func (a *authorizer) CloseIdleConnections() { a.network.CloseIdleConnections() }
 
-func (a *authorizer) credentials(ctx context.Context) (c credentials, err error) {
+func (a *authorizer) credentials(ctx context.Context, mayRenew bool) (c credentials, err error) {
 	if c.headers, err = a.helper.headers(ctx, nil); err == nil && a.usesOAuth(c.headers) {
-		c.token, err = a.tokens.current(ctx)
+		c.token, err = a.tokens.current(ctx, mayRenew)
 	}
 	return c, err
 }
@@ -136,7 +141,7 @@ func (a *authorizer) renew(ctx context.Context, old credentials, refusal challen
 	}
 	c.token = old.token
 	if refusal.status == http.StatusUnauthorized || a.machine() && (old.token == "" || refusal.lacksScope()) {
-		c.token, err = a.tokens.renew(ctx, old.token, refusal)
+		c.access, err = a.tokens.renew(ctx, old.token, refusal)
 		changed = changed || c.token != ""
 	}
 	return c, changed, err

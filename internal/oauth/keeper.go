@@ -20,6 +20,15 @@ const (
 	renewalGrace = 2 * time.Second
 )
 
+// ErrNotRenewed marks a failure to get a token that is the fault of neither the server nor the login.
+var ErrNotRenewed = errors.New("no new token could be had")
+
+// access is an access token, or "" if there is none.
+type access struct {
+	token string
+	found bool // in the store, where an earlier refresh or login had put it
+}
+
 // A keeper holds an account's access token in memory and renews it, once however many ask.
 type keeper struct {
 	*remote
@@ -30,7 +39,7 @@ type keeper struct {
 }
 
 // current returns the token to send, or "" if there is none.
-func (k *keeper) current(ctx context.Context) (string, error) {
+func (k *keeper) current(ctx context.Context, mayRenew bool) (string, error) {
 	held := k.held.Load()
 	if held == nil {
 		r, err := k.read(ctx)
@@ -41,18 +50,18 @@ func (k *keeper) current(ctx context.Context) (string, error) {
 		k.held.CompareAndSwap(nil, &stored)
 		held = k.held.Load()
 	}
-	if !held.due() {
+	if !held.due() || !mayRenew {
 		return held.AccessToken, nil
 	}
-	token, err := k.renew(ctx, held.AccessToken, challenge{})
-	if errors.Is(err, fault.Unreachable) {
+	renewed, err := k.renew(ctx, held.AccessToken, challenge{})
+	if errors.Is(err, ErrNotRenewed) {
 		// The token may have life left. Use it until the server objects, and spare each request the wait.
 		lasting := *held
 		lasting.RenewAt = 0
 		k.held.CompareAndSwap(held, &lasting)
 		return held.AccessToken, nil
 	}
-	return token, err
+	return renewed.token, err
 }
 
 func (k *keeper) read(ctx context.Context) (record, error) {
@@ -74,40 +83,41 @@ func (s *remote) grantIn(r *record) grant {
 	return stored
 }
 
-// renew returns a token in place of a spent one, or "" if only a login can give one.
-func (k *keeper) renew(ctx context.Context, spent string, refusal challenge) (string, error) {
+// renew returns a token in place of a spent one, or none if only a login can give one.
+func (k *keeper) renew(ctx context.Context, spent string, refusal challenge) (access, error) {
 	done := k.flight.DoChan(spent, func() (any, error) {
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), renewalTimeout)
 		defer cancel()
-		fresh, err := k.replace(ctx, spent, refusal)
-		if err == nil || errors.Is(err, fault.NeedsAuth) {
-			k.held.Store(&fresh)
+		fresh, asked, err := k.replace(ctx, spent, refusal)
+		if err != nil && !errors.Is(err, fault.NeedsAuth) {
+			return access{}, fault.New(fault.From(err).Kind, "%w: %w", ErrNotRenewed, err)
 		}
-		if errors.Is(err, fault.NeedsAuth) && spent != "" && k.refused != nil {
+		k.held.Store(&fresh)
+		if err != nil && spent != "" && k.refused != nil {
 			k.refused(err)
 		}
-		return fresh.AccessToken, err
+		return access{token: fresh.AccessToken, found: !asked}, err
 	})
 	select {
 	case result := <-done:
-		return result.Val.(string), result.Err
+		return result.Val.(access), result.Err
 	case <-ctx.Done():
 	}
 	select {
 	case <-done:
 	case <-time.After(renewalGrace):
 	}
-	return "", ctx.Err()
+	return access{}, ctx.Err()
 }
 
-// replace gets a new grant from the store if another process has put one there, and else from the provider.
-func (k *keeper) replace(ctx context.Context, spent string, refusal challenge) (grant, error) {
+// replace gets a new grant from the store if another process has put one there, and else asks the provider.
+func (k *keeper) replace(ctx context.Context, spent string, refusal challenge) (fresh grant, asked bool, err error) {
 	settled := func(g grant) bool {
 		return g.AccessToken != "" && g.AccessToken != spent && !g.due() || g.RefreshToken == "" && !k.machine()
 	}
 	// A first look needs no lock, and makes no file for a server that has never logged in.
 	r, err := k.read(ctx)
-	fresh := k.grantIn(&r)
+	fresh = k.grantIn(&r)
 	if err == nil && !settled(fresh) {
 		var failure error
 		err = k.store.update(ctx, k.account, func(r *record) error {
@@ -116,9 +126,9 @@ func (k *keeper) replace(ctx context.Context, spent string, refusal challenge) (
 				return r.locked
 			case settled(k.grantIn(r)):
 			case k.machine():
-				failure = k.grantToMachine(ctx, r, refusal, Request{})
+				asked, failure = true, k.grantToMachine(ctx, r, refusal, Request{})
 			default:
-				failure = k.refresh(ctx, r)
+				asked, failure = true, k.refresh(ctx, r)
 			}
 			fresh = k.grantIn(r)
 			return nil
@@ -126,13 +136,18 @@ func (k *keeper) replace(ctx context.Context, spent string, refusal challenge) (
 		err = errors.Join(err, failure)
 	}
 	if err == nil && fresh.AccessToken == spent && fresh.RefreshToken == "" && !k.machine() {
-		return grant{}, nil
+		return grant{}, asked, nil
 	}
-	return fresh, err
+	return fresh, asked, err
 }
 
 // refresh trades the record's refresh token for new tokens. The caller holds the account's lock.
 func (s *remote) refresh(ctx context.Context, r *record) error {
+	if !r.InKeychain {
+		if err := s.store.checkWritable(s.account); err != nil {
+			return err
+		}
+	}
 	g := &r.Secrets.Grant
 	err := s.exchange(ctx, &r.Secrets, url.Values{"grant_type": {"refresh_token"}, "refresh_token": {g.RefreshToken}})
 	refusal, ok := errors.AsType[*providerError](err)
@@ -142,5 +157,5 @@ func (s *remote) refresh(ctx context.Context, r *record) error {
 	if refusal.grantIsDead() {
 		g.AccessToken, g.RefreshToken, g.RenewAt = "", "", 0
 	}
-	return s.needsLogin("the login to %s cannot be renewed: %w", s.account.Server, err)
+	return s.needsLogin("the login cannot be renewed: %w", err)
 }

@@ -114,6 +114,26 @@ func TestStaleProcessLeavesANewerLoginAlone(t *testing.T) {
 	w.same(w.stored(), newer)
 }
 
+func TestTokenThatExpiredInTheStoreIsRefreshed(t *testing.T) {
+	w := loggedIn(t, oauthtest.Options{})
+	idle := w.client()
+	w.must(w.call(idle))
+	w.issuer.Expire()
+	w.must(w.call(w.client()))
+	w.issuer.Expire()
+	w.must(w.call(idle))
+	w.saw(2, "refresh_token")
+}
+
+func TestEndingASessionSpendsNoRefreshToken(t *testing.T) {
+	w := loggedIn(t, oauthtest.Options{Lifetime: 1e-9})
+	w.issuer.Expire()
+	request, _ := http.NewRequestWithContext(t.Context(), http.MethodDelete, w.launch.URL, nil)
+	_, err := w.client().Do(request) //nolint:bodyclose // It fails.
+	w.fails(err, fault.NeedsAuth)
+	w.saw(0, "refresh_token")
+}
+
 func TestOnlyOneRetry(t *testing.T) {
 	w := loggedIn(t, oauthtest.Options{})
 	attempts := make(chan string, 8)

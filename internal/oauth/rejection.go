@@ -3,6 +3,7 @@ package oauth
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 
 	"github.com/patchbay-mcp/patchbay/internal/config"
@@ -10,9 +11,11 @@ import (
 	"github.com/patchbay-mcp/patchbay/internal/text"
 )
 
-// explain turns a final 401 or 403 into the error that says what to do about it.
+// ErrHeaderRejected marks the rejection of an entry's own Authorization header, which no login would mend.
+var ErrHeaderRejected = errors.New("the server rejected the Authorization header")
+
+// explain turns a final 401 or 403 into the error that says what to do about it. The caller names the server.
 func (a *authorizer) explain(ctx context.Context, sent credentials, refusal challenge) error {
-	name := a.account.Server
 	said := fmt.Sprintf("HTTP %d", refusal.status)
 	if reason := cmp.Or(refusal.description, refusal.error); reason != "" {
 		said += ": " + quote(reason, append(sent.secrets(), a.launch.Secrets...))
@@ -22,13 +25,13 @@ func (a *authorizer) explain(ctx context.Context, sent credentials, refusal chal
 	}
 	switch {
 	case a.authorizes(sent.headers):
-		return fault.New(fault.Unreachable, "%s rejected the Authorization header (%s)", name, said).
+		return fault.New(fault.Unreachable, "%w (%s)", ErrHeaderRejected, said).
 			WithHint("correct it in %s, or remove it to log in with OAuth", a.authorizationSource(sent.headers))
 	case a.launch.Type == config.WebSocket:
-		return fault.New(fault.NeedsAuth, "%s wants credentials (%s)", name, said).
+		return fault.New(fault.NeedsAuth, "the server wants credentials (%s)", said).
 			WithHint(`a WebSocket server takes them from its entry's "headers" or "headersHelper"`)
 	case a.machine():
-		return fault.New(fault.NeedsAuth, "%s rejected the client's token (%s)", name, said).
+		return fault.New(fault.NeedsAuth, "the server rejected the client's token (%s)", said).
 			WithHint(`check what the provider lets the client do, and the entry's "oauth.scopes" and "oauth.resource"`)
 	}
 
@@ -41,15 +44,15 @@ func (a *authorizer) explain(ctx context.Context, sent credentials, refusal chal
 	scope := quote(refusal.Scope, nil)
 	switch pinned := a.launch.OAuth.Scopes; {
 	case refusal.lacksScope() && scope != "":
-		err := a.needsLogin("%s needs a login with the scope %q", name, scope)
+		err := a.needsLogin("the server needs a login with the scope %q", scope)
 		if pinned != "" && !covers(pinned, refusal.Scope) {
 			return err.WithHint(`add it to the entry's "oauth.scopes", then %s`, err.Hint)
 		}
 		return err
 	case sent.token != "":
-		return a.needsLogin("%s no longer accepts the login (%s)", name, said)
+		return a.needsLogin("the server no longer accepts the login (%s)", said)
 	}
-	return a.needsLogin("%s needs a login (%s)", name, said)
+	return a.needsLogin("the server needs a login (%s)", said)
 }
 
 // remember keeps a challenge for the next login, which may run in another process.

@@ -139,6 +139,17 @@ func (s Store) update(ctx context.Context, account Account, change func(*record)
 	})
 }
 
+// checkWritable writes the account's file again as it is. A refresh token may be good for one use,
+// so it must not be spent while a full or read-only disk would lose its successor.
+func (s Store) checkWritable(account Account) error {
+	path := s.file(account).Path
+	content, err := safefile.Read(path)
+	if err != nil {
+		return err
+	}
+	return safefile.Write(path, content)
+}
+
 // placeSecrets tries the keychain. The file serves if there is none, or if the tokens are past its size limit.
 func (s Store) placeSecrets(ctx context.Context, account Account, r *record) {
 	item, was := s.item(account), r.InKeychain

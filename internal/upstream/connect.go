@@ -2,12 +2,10 @@ package upstream
 
 import (
 	"context"
-	"errors"
 	"net/http"
 	"time"
 
 	"github.com/patchbay-mcp/patchbay/internal/config"
-	"github.com/patchbay-mcp/patchbay/internal/fault"
 	"github.com/patchbay-mcp/patchbay/internal/mcp"
 	"github.com/patchbay-mcp/patchbay/internal/oauth"
 	"github.com/patchbay-mcp/patchbay/internal/transport"
@@ -127,7 +125,7 @@ func (u *Upstream) handshake(ctx context.Context, elicits bool) (*mcp.Client, er
 	}
 	client, err := connectOver(ctx, config.HTTP, launch.URL, web, options)
 	if transport.HasStatus(err, http.StatusBadRequest, http.StatusNotFound, http.StatusMethodNotAllowed) {
-		if client, older := connectOver(ctx, config.SSE, launch.URL, web, options); older == nil || errors.Is(older, fault.NeedsAuth) {
+		if client, older := connectOver(ctx, config.SSE, launch.URL, web, options); older == nil || unauthorized(older) {
 			return client, older
 		}
 	}
@@ -165,7 +163,7 @@ func (u *Upstream) reconnect() {
 		}
 		a := u.attemptLocked(opening{})
 		u.mu.Unlock()
-		if err := a.wait(u.life); err == nil || errors.Is(err, fault.NeedsAuth) {
+		if err := a.wait(u.life); err == nil || unauthorized(err) {
 			return
 		}
 	}

@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"github.com/patchbay-mcp/patchbay/internal/config"
-	"github.com/patchbay-mcp/patchbay/internal/fault"
 	"github.com/patchbay-mcp/patchbay/internal/jsonrpc"
 	"github.com/patchbay-mcp/patchbay/internal/mcp"
 )
@@ -118,7 +117,7 @@ func (u *Upstream) drop(l *link, cause error) {
 	failure := u.explain(cause)
 	u.mu.Lock()
 	dropped := u.retireLocked(l, failure, u.mask(cause.Error()))
-	if dropped && u.spec.Launch.Type != config.Stdio && !errors.Is(cause, fault.NeedsAuth) {
+	if dropped && u.spec.Launch.Type != config.Stdio && !unauthorized(cause) {
 		u.spawnLocked(u.reconnect)
 	}
 	u.mu.Unlock()

@@ -9,6 +9,7 @@ import (
 	"github.com/patchbay-mcp/patchbay/internal/fault"
 	"github.com/patchbay-mcp/patchbay/internal/jsonrpc"
 	"github.com/patchbay-mcp/patchbay/internal/mcp"
+	"github.com/patchbay-mcp/patchbay/internal/oauth"
 	"github.com/patchbay-mcp/patchbay/internal/rawjson"
 	"github.com/patchbay-mcp/patchbay/internal/text"
 )
@@ -62,6 +63,9 @@ func (u *Upstream) onLink(ctx context.Context, how opening, work func(*link) err
 		if ctx.Err() != nil {
 			return context.Cause(ctx)
 		}
+		if errors.Is(err, oauth.ErrNotRenewed) { // The session is sound, and a new one would meet the same trouble.
+			return u.judge(err)
+		}
 		undelivered := errors.Is(err, jsonrpc.ErrUndelivered)
 		if ended := l.client.Err(); ended != nil && !undelivered && !isAnswer(err) {
 			err = ended // It says why, where a cut exchange only says that it was cancelled.
@@ -69,10 +73,15 @@ func (u *Upstream) onLink(ctx context.Context, how opening, work func(*link) err
 		if undelivered && !errors.Is(err, errTimedOut) || l.client.Err() != nil {
 			u.drop(l, err)
 		}
-		if !undelivered || !first || errors.Is(err, fault.NeedsAuth) || errors.Is(err, errTimedOut) {
+		if !undelivered || !first || unauthorized(err) || errors.Is(err, errTimedOut) {
 			return u.judge(err)
 		}
 	}
+}
+
+// unauthorized reports whether the server turned down the credentials, which trying again would not change.
+func unauthorized(err error) bool {
+	return errors.Is(err, fault.NeedsAuth) || errors.Is(err, oauth.ErrHeaderRejected)
 }
 
 func isAnswer(err error) bool {

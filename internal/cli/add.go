@@ -105,7 +105,7 @@ func (a *app) stdioEntry(given *addFlags, command string, args []string) (rawjso
 	if urlScheme(command) != "" {
 		a.warn("the command looks like a URL; for a remote server, add it with --transport http")
 	}
-	if len(args) > 0 && strings.EqualFold(strings.TrimSuffix(command, ".exe"), "cmd") && strings.EqualFold(args[0], "C:/") {
+	if config.MangledByGitBash(command, args) {
 		a.warn("cmd is followed by C:/, which is what Git Bash makes of /c")
 		a.hint("remove the server, and add it again with MSYS_NO_PATHCONV=1 in front")
 	}

@@ -10,7 +10,9 @@ import (
 	"github.com/patchbay-mcp/patchbay/internal/clients"
 	"github.com/patchbay-mcp/patchbay/internal/config"
 	"github.com/patchbay-mcp/patchbay/internal/fault"
+	"github.com/patchbay-mcp/patchbay/internal/install"
 	"github.com/patchbay-mcp/patchbay/internal/rawjson"
+	"github.com/patchbay-mcp/patchbay/internal/setup"
 	"github.com/patchbay-mcp/patchbay/internal/text"
 )
 
@@ -75,11 +77,10 @@ func (in *installation) forClient(ctx context.Context, client clients.Client) er
 	if err != nil {
 		return err
 	}
-	gateway, err := in.gateway(served.Folders.Root)
+	gateway, err := install.Gateway(client, served)
 	if err != nil {
 		return err
 	}
-	gateway.Forward = in.forwarded(client, served, gateway.Env)
 	preview, err := client.Preview(gateway)
 	if err != nil {
 		return err
@@ -89,7 +90,7 @@ func (in *installation) forClient(ctx context.Context, client clients.Client) er
 		return err
 	}
 	in.remark("It serves the servers of %s.", served.Folders.Root)
-	in.warnAboutServers(client, served, gateway)
+	in.warnOf("", install.Obstacles(client, served, gateway))
 	if in.scope == config.Project {
 		in.remark("The entry has this machine's paths, so keep it out of version control.")
 	}
@@ -97,6 +98,40 @@ func (in *installation) forClient(ctx context.Context, client clients.Client) er
 		in.hint(client.Check)
 	}
 	return nil
+}
+
+// servedSetup chooses the folder to serve and settles its trust, without which the user's programs would not start.
+func (in *installation) servedSetup(ctx context.Context, client clients.Client) (*setup.Setup, error) {
+	here, err := in.setupAt(in.root)
+	if err != nil || here.Trust.Key || here.Trust.Folder && !in.trust {
+		return here, err
+	}
+	question := "Trust " + here.Folders.Key + "? Your servers will run there, and its settings can approve its own."
+	if in.trust || !in.dryRun && in.confirm(ctx, question) {
+		if in.dryRun {
+			in.remark("Would trust %s.", here.Folders.Key)
+			here.Trust = config.Trust{Folder: true, Key: true}
+			return here, nil
+		}
+		if err := setup.Trust(ctx, in.options.StateDir, in.root, false); err != nil {
+			return nil, err
+		}
+		in.remark("Trusted %s.", here.Folders.Key)
+		return in.setupAt(in.root)
+	}
+	home := config.RealPath(in.options.Home)
+	if in.scope == config.Project || in.dirGiven || in.root == home {
+		return here, nil
+	}
+	in.warn("%s is not trusted, so the gateway serves your home folder, without this project's own servers", in.root)
+	in.hint("to serve this folder, run: patchbay install " + client.Name + " --trust")
+	return in.setupAt(home)
+}
+
+func (in *installation) setupAt(dir string) (*setup.Setup, error) {
+	places := in.places()
+	places.Dir = dir
+	return setup.Load(places, in.selection().Anchored(in.options.Dir))
 }
 
 func (in *installation) forClaudeCode(ctx context.Context) error {
@@ -108,7 +143,7 @@ func (in *installation) forClaudeCode(ctx context.Context) error {
 	if in.trust {
 		return fault.New(fault.Usage, "--trust does not apply to a skill").WithHint("run: patchbay trust")
 	}
-	program, err := in.ownPath()
+	program, onPath, err := install.Program(in.places())
 	if err != nil {
 		return err
 	}
@@ -116,7 +151,7 @@ func (in *installation) forClaudeCode(ctx context.Context) error {
 	if err := in.outcome("skill", file, changed, clients.Skill(agentsGuide), err); err != nil {
 		return err
 	}
-	if in.onPath() == "" {
+	if !onPath {
 		in.warn("the skill runs patchbay by name, and this one is not on PATH")
 		in.hint("add " + filepath.Dir(program) + " to PATH")
 	}

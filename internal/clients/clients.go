@@ -115,8 +115,8 @@ func Find(name string) (Client, bool) {
 	return Client{}, false
 }
 
-// ForFile guesses whose file a path is. An unknown JSON file is read as Cursor's, whose form most clients share.
-func ForFile(path string) Client {
+// forFile guesses whose file a path is. An unknown JSON file is read as Cursor's, whose form most clients share.
+func forFile(path string) Client {
 	name := Cursor
 	switch base := filepath.Base(path); {
 	case strings.EqualFold(filepath.Ext(base), ".toml"):

@@ -59,12 +59,12 @@ func TestTranslations(t *testing.T) {
 		t.Skip("the expected entries have HOME and forward slashes")
 	}
 	for _, c := range translations {
-		servers, err := ForFile(c.file).translateFile(c.file, []byte(c.content))
+		servers, err := forFile(c.file).translateFile(c.file, []byte(c.content))
 		if err != nil || len(servers) != 1 || servers[0].Err != nil {
 			t.Fatalf("%s: got %+v, %v", c.content, servers, err)
 		}
 		got, notes := servers[0], strings.Join(servers[0].Notes, "\n")
-		if _, err := config.ParseNewEntry(got.Entry); err != nil || string(got.Entry) != c.want {
+		if _, _, err := config.ParseEntryStrict(got.Entry); err != nil || string(got.Entry) != c.want {
 			t.Errorf("%s:\n got %s, %v\nwant %s", c.content, got.Entry, err, c.want)
 		}
 		if !strings.Contains(notes, c.note) || c.note == "" && notes != "" {
@@ -79,7 +79,7 @@ func TestWhatCannotBeCarriedOver(t *testing.T) {
 		`{"type":"http","url":"unix:///tmp/s.sock"}`: "socket",
 		`"npx s"`: "neither a command nor a url",
 	} {
-		servers, err := ForFile("mcp.json").translateFile("mcp.json", []byte(`{"servers":{"s":`+entry+`}}`))
+		servers, err := forFile("mcp.json").translateFile("mcp.json", []byte(`{"servers":{"s":`+entry+`}}`))
 		if err != nil || servers[0].Err == nil || !strings.Contains(servers[0].Err.Error(), want) {
 			t.Errorf("%s: got %+v, %v; want %q", entry, servers, err, want)
 		}

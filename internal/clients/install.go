@@ -30,7 +30,7 @@ type Gateway struct {
 // PinnedEnv returns the variables that the gateway needs in order to find the user's files and programs,
 // whatever a client starts it with.
 func PinnedEnv(p config.Places) environ.Env {
-	env := environ.Env{homeVariable() + "=" + p.Home}
+	env := environ.Env{config.HomeVariable() + "=" + p.Home}
 	var folders []string
 	for _, folder := range filepath.SplitList(p.Env.Get("PATH")) {
 		if filepath.IsAbs(folder) && !strings.Contains(folder, "$") && !slices.Contains(folders, folder) {
@@ -52,11 +52,6 @@ func PinnedEnv(p config.Places) environ.Env {
 		env = append(env, "PATCHBAY_KEYCHAIN="+keychain)
 	}
 	return env
-}
-
-func isGateway(entry rawjson.Value) bool {
-	command := strings.ToLower(rawjson.String(rawjson.Get(entry, "command")))
-	return strings.Contains(command[strings.LastIndexAny(command, `/\`)+1:], "patchbay") && servesIn(entry) >= 0
 }
 
 // servesIn returns the place of "serve" among an entry's arguments, or -1.

@@ -79,7 +79,7 @@ func TestOnlyPlacesArePinned(t *testing.T) {
 	home, bin := t.TempDir(), t.TempDir()
 	path := strings.Join([]string{bin, ".", "", bin, filepath.Join(bin, "$x")}, string(filepath.ListSeparator))
 	got := PinnedEnv(config.Places{Dir: bin, Home: home, Env: environ.Env{"PATH=" + path, "CLAUDE_CONFIG_DIR=c", "TOKEN=secret"}})
-	want := []string{homeVariable() + "=" + home, "PATH=" + bin, "CLAUDE_CONFIG_DIR=" + filepath.Join(bin, "c")}
+	want := []string{config.HomeVariable() + "=" + home, "PATH=" + bin, "CLAUDE_CONFIG_DIR=" + filepath.Join(bin, "c")}
 	if strings.Join(got, "\n") != strings.Join(want, "\n") {
 		t.Errorf("got %q, want %q", got, want)
 	}
@@ -114,7 +114,7 @@ func FuzzTOMLEditsAreUndoneToTheByte(f *testing.F) {
 		}
 		top, _ := codex.syntax.read("", installed)
 		restored, err := codex.syntax.remove(installed, []string{codex.serversKey, GatewayName})
-		if !isGateway(rawjson.Get(top.Get(codex.serversKey), GatewayName)) || err != nil || !bytes.Equal(restored, content) {
+		if servesIn(rawjson.Get(top.Get(codex.serversKey), GatewayName)) < 0 || err != nil || !bytes.Equal(restored, content) {
 			t.Fatalf("%q became %q and then %q, %v", content, installed, restored, err)
 		}
 	})

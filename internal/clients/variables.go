@@ -3,7 +3,6 @@ package clients
 import (
 	"path/filepath"
 	"regexp"
-	"runtime"
 	"strings"
 	"sync"
 
@@ -23,18 +22,11 @@ func (t *translator) text(value rawjson.Value) rawjson.Value {
 	case '"':
 		translated := anyReference().ReplaceAllStringFunc(rawjson.String(value), t.variable)
 		if rest, ok := strings.CutPrefix(translated, "~/"); ok {
-			translated = "${" + homeVariable() + "}/" + rest
+			translated = config.HomeReference() + "/" + rest
 		}
 		return rawjson.Quote(translated)
 	}
 	return value
-}
-
-func homeVariable() string {
-	if runtime.GOOS == "windows" {
-		return "USERPROFILE"
-	}
-	return "HOME"
 }
 
 // variable translates one $NAME or ${…}.
@@ -46,27 +38,20 @@ func (t *translator) variable(written string) string {
 		}
 		return written
 	}
-	switch inner {
-	case "workspaceFolder", "workspaceRoot", "workspacePath":
-		return "${CLAUDE_PROJECT_DIR:-.}"
-	case "userHome":
-		return "${" + homeVariable() + "}"
-	case "pathSeparator", "/":
+	if inner == "pathSeparator" || inner == "/" {
 		return string(filepath.Separator)
 	}
-	if name, ok := strings.CutPrefix(inner, "env:"); ok && !strings.HasPrefix(name, "-") {
-		return "${" + name + "}"
+	ours, input, known := config.TranslateReference(inner)
+	switch {
+	case !known:
+		t.noteKept(written, inner)
+		return written
+	case input:
+		t.note("nothing here can prompt for %s; set the variable %s instead", written, strings.Trim(ours, "${}"))
+	case strings.HasPrefix(inner, "process.env."):
+		t.note("%s, which no client expands, is now %s", written, ours)
 	}
-	if id, ok := strings.CutPrefix(inner, "input:"); ok {
-		t.note("nothing here can prompt for %s; set the variable %s instead", written, config.VariableName(id))
-		return "${" + config.VariableName(id) + "}"
-	}
-	if name, ok := strings.CutPrefix(inner, "process.env."); ok {
-		t.note("%s, which no client expands, is now ${%s}", written, name)
-		return "${" + name + "}"
-	}
-	t.noteKept(written, inner)
-	return written
+	return ours
 }
 
 // noteKept remarks on a reference that stays as written and yet does not mean what it did.

@@ -162,6 +162,9 @@ func (d *Document) lineAt(offset int) int {
 	return d.lines + 1
 }
 
+// Members opens an object as Claude Code would see it, with each key once.
+func Members(object rawjson.Value) rawjson.Object { return distinct(rawjson.Open(object)) }
+
 // distinct keeps the last value of each key in the place of the first, as JavaScript does.
 func distinct(object rawjson.Object) rawjson.Object {
 	places := make(map[string]int, len(object))

@@ -5,13 +5,16 @@ import (
 	"strings"
 )
 
-// HomeReference returns the reference to write for "~".
-func HomeReference() string {
+// HomeVariable names the variable that holds the user's home folder.
+func HomeVariable() string {
 	if runtime.GOOS == "windows" {
-		return "${USERPROFILE}"
+		return "USERPROFILE"
 	}
-	return "${HOME}"
+	return "HOME"
 }
+
+// HomeReference returns the reference to write for "~".
+func HomeReference() string { return "${" + HomeVariable() + "}" }
 
 // TranslateReference returns our spelling of what another client writes between "${" and "}", if we have one.
 // For an input, for which that client would prompt, it is a variable that the user has yet to set.

@@ -4,9 +4,11 @@ package config
 import (
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/patchbay-mcp/patchbay/internal/environ"
 	"github.com/patchbay-mcp/patchbay/internal/rawjson"
+	"github.com/patchbay-mcp/patchbay/internal/safefile"
 )
 
 // Places is the outside world as a value. Every path is absolute.
@@ -26,6 +28,23 @@ func (p Places) ClaudeDir() string {
 // UserFile returns the .claude.json that holds user and local servers.
 func (p Places) UserFile() string {
 	return filepath.Join(p.movable("CLAUDE_CONFIG_DIR", p.Home), ".claude.json")
+}
+
+// UserSettingsFile returns the settings that hold in every project.
+func (p Places) UserSettingsFile() string { return filepath.Join(p.ClaudeDir(), "settings.json") }
+
+func (p Places) backupsDir() string { return filepath.Join(p.ClaudeDir(), "backups") }
+
+// EditOptions returns how to write the user's file, or a .mcp.json or a settings file of a project.
+func (p Places) EditOptions(file string) safefile.EditOptions {
+	switch folder := filepath.Dir(file); {
+	case file == p.UserFile():
+		return safefile.EditOptions{Backups: p.backupsDir()}
+	case filepath.Base(file) == projectFile:
+		return safefile.EditOptions{Project: folder}
+	default:
+		return safefile.EditOptions{Project: filepath.Dir(folder)}
+	}
 }
 
 func (p Places) pluginsDir() string {
@@ -57,6 +76,23 @@ type Selection struct {
 
 	ApproveProjectServers bool // for this run; rejections and policy still hold
 }
+
+// Anchored returns the selection with paths that hold from any folder, given that they now count from dir.
+func (s Selection) Anchored(dir string) Selection {
+	anchor := func(argument string) string {
+		if argument == "" || isJSONText(argument) {
+			return argument
+		}
+		return within(dir, argument)
+	}
+	s.Settings, s.MCPConfigs = anchor(s.Settings), slices.Clone(s.MCPConfigs)
+	for i, argument := range s.MCPConfigs {
+		s.MCPConfigs[i] = anchor(argument)
+	}
+	return s
+}
+
+func isJSONText(argument string) bool { return strings.HasPrefix(strings.TrimSpace(argument), "{") }
 
 func (s Selection) includes(scope Scope) bool {
 	return s.SettingSources == nil || scope == Managed || scope == Flag || slices.Contains(s.SettingSources, string(scope))

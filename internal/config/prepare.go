@@ -1,22 +1,14 @@
 package config
 
 import (
-	"cmp"
 	"net/textproto"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strings"
 	"unicode"
 
-	"github.com/joho/godotenv"
-
-	"github.com/patchbay-mcp/patchbay/internal/environ"
 	"github.com/patchbay-mcp/patchbay/internal/fault"
 )
-
-// TrustHint is worded for a model too, which must not trust a folder by itself.
-const TrustHint = "ask the user to run: patchbay trust"
 
 // A Variable is one reference of an entry: where its value goes, and whether it has one.
 type Variable struct {
@@ -39,13 +31,6 @@ const (
 	Unset     VariableState = "unset"    // the reference stays as written
 	Withheld  VariableState = "withheld" // a credential that reads as empty
 )
-
-// Draft returns the definition that an entry would be if it were stored in a scope, for policy to judge.
-func (s *Sources) Draft(name string, scope Scope, entry Entry) *Definition {
-	d := &Definition{Name: name, Scope: scope, File: s.Places.File(scope, s.Folders), Entry: entry}
-	_ = s.expand(d) // Only a plugin's entry can fail to expand.
-	return d
-}
 
 // expand works out a definition's Launch, Variables and the warnings about them.
 func (s *Sources) expand(d *Definition) error {
@@ -71,8 +56,11 @@ func (s *Sources) expand(d *Definition) error {
 		}
 	}
 	d.Launch = Launch{Type: e.Type, Dir: s.Folders.Root, OAuth: e.OAuth, Timeout: e.Timeout}
-	if d.Scope == Project {
+	switch d.Scope {
+	case Project:
 		d.Launch.Dir = filepath.Dir(d.File)
+	case Local:
+		d.Project = s.Folders.Key
 	}
 	if e.Type == Stdio {
 		s.prepareChild(d, &e)
@@ -139,72 +127,6 @@ func (d *Definition) checkWhitespace(f Field) {
 	if strings.TrimFunc(f.Name, hidden) != f.Name {
 		d.warn("remove it", "the name of %s.%q has whitespace at its start or end", f.Key, f.Name)
 	}
-}
-
-// inherited is the environment less Claude Code's own login and telemetry settings.
-func (s *Sources) inherited() environ.Env {
-	return s.Env.Without(func(name string) bool {
-		name = foldName(name)
-		return name == "CLAUDE_CODE_OAUTH_TOKEN" || strings.HasPrefix(name, "OTEL_")
-	})
-}
-
-// exported are the variables that every program started for a definition gains.
-func (s *Sources) exported(d *Definition) []Pair {
-	pairs := []Pair{{"CLAUDE_PROJECT_DIR", s.Folders.Root}, {"CLAUDECODE", "1"}}
-	if d.plugin != nil {
-		pairs = append(pairs, d.plugin.values...)
-	}
-	return pairs
-}
-
-// parentMark lets patchbay notice that it has been started as one of its own servers.
-var parentMark = Pair{ParentVariable, "1"}
-
-// ParentVariable is set in every process that patchbay starts as a server.
-const ParentVariable = "PATCHBAY_PARENT"
-
-// prepareChild may add to e.Env, so that what an envFile holds is masked too.
-func (s *Sources) prepareChild(d *Definition, e *Entry) {
-	env := s.inherited()
-	if slices.Contains([]string{"1", "true", "yes", "on"}, strings.ToLower(s.Env.Get("CLAUDE_CODE_MCP_ALLOWLIST_ENV"))) {
-		env = env.Without(func(name string) bool { return !slices.Contains(baseline(), foldName(name)) })
-	}
-	if e.EnvFile != "" {
-		e.Env = append(s.readEnvFile(d, within(d.Launch.Dir, e.EnvFile)), e.Env...)
-	}
-	d.Launch.Command, d.Launch.Args, d.Launch.Dir = e.Command, e.Args, within(d.Launch.Dir, e.Cwd)
-	d.Launch.Env = overlay(env, slices.Concat(s.exported(d), e.Env, []Pair{parentMark}))
-}
-
-func baseline() []string {
-	if runtime.GOOS == "windows" {
-		return []string{
-			"APPDATA", "COMSPEC", "HOMEDRIVE", "HOMEPATH", "LOCALAPPDATA", "PATH", "PATHEXT", "PROCESSOR_ARCHITECTURE",
-			"PROGRAMFILES", "SYSTEMDRIVE", "SYSTEMROOT", "TEMP", "USERNAME", "USERPROFILE",
-		}
-	}
-	return []string{"HOME", "LOGNAME", "PATH", "SHELL", "TERM", "USER"}
-}
-
-func (s *Sources) readEnvFile(d *Definition, path string) (pairs []Pair) {
-	data, err := s.load(path)
-	if err != nil || data == nil {
-		d.warn("create the file, or remove the field", "envFile %s does not exist or cannot be read", d.Entry.Masked().EnvFile)
-		return nil
-	}
-	content, _ := decodeText(data)
-	// godotenv would expand a '$' in a password, so it is kept from seeing any. Its errors quote the file.
-	values, err := godotenv.Unmarshal(strings.ReplaceAll(string(content), "$", "\x00"))
-	if _, nameless := values[""]; err != nil || nameless {
-		d.warn("write one NAME=value a line, and close each quote", "envFile %s cannot be parsed, and is ignored", d.Entry.Masked().EnvFile)
-		return nil
-	}
-	for name, value := range values {
-		pairs = append(pairs, Pair{name, strings.ReplaceAll(value, "\x00", "$")})
-	}
-	slices.SortFunc(pairs, func(a, b Pair) int { return cmp.Compare(a.Name, b.Name) })
-	return pairs
 }
 
 func (s *Sources) prepareRemote(d *Definition, e *Entry) {

@@ -6,9 +6,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"runtime"
-	"slices"
-	"strings"
 	"syscall"
 
 	"github.com/patchbay-mcp/patchbay/internal/environ"
@@ -115,7 +112,7 @@ func (s *Sources) openOrReport(path string) *Document {
 
 // openArgument reads the value of a flag that takes a file or a JSON text.
 func (s *Sources) openArgument(flag, value string) (doc *Document, err error) {
-	if strings.HasPrefix(strings.TrimSpace(value), "{") {
+	if isJSONText(value) {
 		doc, err = s.parse(flag, []byte(value))
 	} else if doc, err = s.open(within(s.Places.Dir, value)); doc == nil && err == nil {
 		err = fmt.Errorf("%s %s: there is no such file", flag, value)
@@ -160,24 +157,4 @@ func stringsOf(list rawjson.Value) (all []string) {
 		}
 	}
 	return all
-}
-
-// overlay returns env with the pairs on top, and each name once.
-func overlay(env environ.Env, pairs []Pair) environ.Env {
-	taken := make(map[string]bool, len(pairs))
-	top := make(environ.Env, 0, len(pairs))
-	for _, pair := range slices.Backward(pairs) {
-		if name := foldName(pair.Name); !taken[name] {
-			taken[name], top = true, append(top, pair.Name+"="+pair.Value)
-		}
-	}
-	slices.Reverse(top)
-	return append(env.Without(func(name string) bool { return taken[foldName(name)] }), top...)
-}
-
-func foldName(variable string) string {
-	if runtime.GOOS == "windows" {
-		return strings.ToUpper(variable)
-	}
-	return variable
 }

@@ -91,30 +91,3 @@ func LooksLikeEntry(value rawjson.Value) bool {
 	}
 	return false
 }
-
-// Reserved reports whether Claude Code keeps a server name for itself.
-func Reserved(name string) bool {
-	switch name {
-	case "workspace", "claude-in-chrome", "computer-use", "remote-devices", "__proto__",
-		"Claude Preview", "Claude_Preview", "Claude Browser", "Claude_Browser":
-		return true
-	}
-	return false
-}
-
-// PlainName returns name with '_' for each character that add would refuse, as Claude Code spells it in
-// the names of tools.
-func PlainName(name string) string { return replaceOdd(name, '_') }
-
-func replaceOdd(name string, with rune) string {
-	return strings.Map(func(r rune) rune {
-		if r < 0x80 && (isWordByte(byte(r)) || r == '-') {
-			return r
-		}
-		return with
-	}, name)
-}
-
-func isLetter(c byte) bool   { return 'a' <= c|0x20 && c|0x20 <= 'z' }
-func isDigit(c byte) bool    { return '0' <= c && c <= '9' }
-func isWordByte(c byte) bool { return isLetter(c) || isDigit(c) || c == '_' }

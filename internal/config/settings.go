@@ -41,28 +41,20 @@ type Settings struct {
 	doc *Document // nil if only the fields above count
 }
 
-// A Matcher is one entry of allowedMcpServers or deniedMcpServers, expanded. One of Name, Command and URL is set.
-type Matcher struct {
-	Name    string
-	Command []string
-	URL     string
-	Line    int
-}
-
 // LocalSettingsFile returns the personal settings of a project's folder.
 func LocalSettingsFile(folder string) string {
 	return filepath.Join(folder, ".claude", "settings.local.json")
 }
 
 func (s *Sources) readSettings(user *userFile) error {
-	userSettings := filepath.Join(s.Places.ClaudeDir(), "settings.json")
+	userSettings := s.Places.UserSettingsFile()
 	if err := s.readSettingsFile(userSettings, User, false); err != nil {
 		return err
 	}
 	f := s.Folders
 	folders := uniqueFolders(f.Dir, f.Top, f.Root, f.Key)
 	for _, folder := range folders {
-		if file := filepath.Join(folder, ".claude", "settings.json"); !sameFile(file, userSettings) {
+		if file := filepath.Join(folder, ".claude", "settings.json"); !SameFile(file, userSettings) {
 			if err := s.readSettingsFile(file, Project, !s.Trust.Key || folder != f.Root); err != nil {
 				return err
 			}
@@ -231,66 +223,10 @@ func (s *Sources) ownSettings(yield func(*Document) bool) {
 	}
 }
 
-// readEnv never takes a repository's variables, trusted or not.
-func (s *Sources) readEnv(user *userFile) {
-	var pairs []Pair
-	take := func(doc *Document) {
-		for name, value := range rawjson.Members(doc.Top.Get("env")) {
-			if content, ok := scalarText(value); ok {
-				pairs = append(pairs, Pair{name, content})
-			}
-		}
-	}
-	if s.Selection.includes(User) {
-		take(user.Document)
-	}
-	for doc := range s.ownSettings {
-		take(doc)
-	}
-	s.Env = overlay(s.Places.Env, pairs)
-}
-
 // scalarText returns a string's text, or a number or boolean as it was typed.
 func scalarText(value rawjson.Value) (string, bool) {
 	if rawjson.Kind(value) == '"' {
 		return rawjson.String(value), true
 	}
 	return string(value), strings.IndexByte("0tf", rawjson.Kind(value)) >= 0
-}
-
-func (s *Sources) readServerLists(settings *Settings) {
-	doc := settings.doc
-	settings.Denied = s.matchers(doc, "deniedMcpServers")
-	allowed := doc.Top.Get("allowedMcpServers")
-	if allowed == nil || rawjson.Kind(allowed) == 'n' && settings.Scope != Managed {
-		return
-	}
-	settings.Allowed = append([]Matcher{}, s.matchers(doc, "allowedMcpServers")...)
-	if rawjson.Kind(allowed) != '[' {
-		s.warn(doc, allowed, `write it as [{"serverName": "…"}]`, "allowedMcpServers is not a list, so it allows nothing")
-	}
-}
-
-func (s *Sources) matchers(doc *Document, key string) (matchers []Matcher) {
-	expand := func(value string) string { return Expand(value, s.Env.Lookup) }
-	for element := range rawjson.Elements(doc.Top.Get(key)) {
-		fields := rawjson.Open(element)
-		name, command, url := fields.Get("serverName"), fields.Get("serverCommand"), fields.Get("serverUrl")
-		m := Matcher{Name: rawjson.String(name), URL: expand(rawjson.String(url)), Line: doc.Line(element)}
-		for _, word := range stringsOf(command) {
-			m.Command = append(m.Command, expand(word))
-		}
-		switch {
-		case m.Name != "" && command == nil && url == nil,
-			m.URL != "" && name == nil && command == nil,
-			m.Command != nil && name == nil && url == nil && len(m.Command) == len(slices.Collect(rawjson.Elements(command))):
-			matchers = append(matchers, m)
-		default:
-			s.warn(doc, element, `give it exactly one of "serverName", "serverCommand" (a list) and "serverUrl"`, "an entry of %s is malformed, and ignored", key)
-		}
-		if m.URL != "" && m.URL != "*" && !strings.Contains(m.URL, "://") {
-			s.warn(doc, element, "start it with *:// or https://", "a serverUrl of %s has no scheme, so it matches nothing", key)
-		}
-	}
-	return matchers
 }

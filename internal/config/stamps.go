@@ -82,7 +82,8 @@ func stat(path string) fs.FileInfo {
 	return info
 }
 
-func sameFile(a, b string) bool {
+// SameFile reports whether two paths lead to one file.
+func SameFile(a, b string) bool {
 	first := stat(a)
 	return a == b || first != nil && os.SameFile(first, stat(b))
 }

@@ -7,37 +7,12 @@ import (
 	"strings"
 
 	"github.com/patchbay-mcp/patchbay/internal/rawjson"
+	"github.com/patchbay-mcp/patchbay/internal/safefile"
 	"github.com/patchbay-mcp/patchbay/internal/text"
 )
 
 // DisabledKey holds the servers that are switched off, in a project's part of the user's file.
 const DisabledKey = "disabledMcpServers"
-
-// Grants are the folders that were trusted with patchbay trust.
-type Grants struct {
-	Folders []string `json:"folders,omitempty"`
-	Trees   []string `json:"trees,omitempty"` // with everything below them, repositories included
-}
-
-func (g Grants) cover(folder string) bool {
-	for dir := range ancestors(folder) {
-		if containsFolder(g.Trees, dir) {
-			return true
-		}
-	}
-	return containsFolder(g.Folders, folder)
-}
-
-func containsFolder(folders []string, folder string) bool {
-	return slices.ContainsFunc(folders, func(other string) bool { return sameFolder(other, folder) })
-}
-
-// Trust says how far the project is trusted, by Claude Code or by patchbay.
-type Trust struct {
-	Folder bool // the user's programs may start in the root; a trusted parent is enough
-	Key    bool // the repository's settings may allow things, and its headersHelper may run
-	Home   bool // the working directory is the home directory, whose local settings are the user's own
-}
 
 // A userFile is ~/.claude.json, of which only this project's part is opened.
 type userFile struct {
@@ -74,14 +49,11 @@ func (s *Sources) readUserFile(granted Grants) (*userFile, error) {
 	return user, nil
 }
 
-func (s *Sources) newestBackup() (newest string) {
-	backups, _ := s.list(filepath.Join(s.Places.ClaudeDir(), "backups"))
-	for _, backup := range backups {
-		if strings.HasPrefix(filepath.Base(backup), ".claude.json.backup.") {
-			newest = backup
-		}
+func (s *Sources) newestBackup() string {
+	if copies, _ := safefile.Backups(s.Places.backupsDir(), s.Places.UserFile()); len(copies) > 0 {
+		return copies[len(copies)-1]
 	}
-	return newest
+	return ""
 }
 
 // project returns the parts of the user's file that are about a folder.
@@ -93,24 +65,6 @@ func (d *Document) project(folder string) (found []project) {
 		}
 	}
 	return found
-}
-
-func (s *Sources) judgeTrust(doc *Document, granted Grants) Trust {
-	accepted := func(folder string) bool {
-		return slices.ContainsFunc(doc.project(folder), func(p project) bool { return rawjson.True(p.fields.Get("hasTrustDialogAccepted")) })
-	}
-	f := s.Folders
-	trust := Trust{
-		Key:  accepted(f.Key) || granted.cover(f.Key),
-		Home: sameFolder(f.Dir, RealPath(s.Places.Home)) || sameFolder(f.Dir, RealPath(filepath.Dir(s.Places.ClaudeDir()))),
-	}
-	trust.Folder = trust.Key || granted.cover(f.Root) || trust.Home && sameFolder(f.Dir, RealPath(s.Places.Home))
-	for folder := range ancestors(f.Root) {
-		if trust.Folder = trust.Folder || accepted(folder); trust.Folder || folder == f.Top {
-			break
-		}
-	}
-	return trust
 }
 
 func (s *Sources) readUserServers(user *userFile) {

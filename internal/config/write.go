@@ -16,70 +16,31 @@ import (
 // WritableScopes returns the scopes that add and remove work on, strongest first.
 func WritableScopes() []Scope { return []Scope{Local, Project, User} }
 
-// AddableName returns name with '-' for each character that add would refuse.
-func AddableName(name string) string { return replaceOdd(name, '-') }
-
-// CheckName says why a new server cannot have a name, if it cannot.
-func CheckName(name string) error {
-	switch {
-	case name == "":
-		return fault.New(fault.Usage, "a server's name cannot be empty")
-	case Reserved(name):
-		return fault.New(fault.Usage, "the name %q is reserved by Claude Code", name).WithHint("use another, such as my-%s", AddableName(name))
-	case AddableName(name) != name:
-		return fault.New(fault.Usage, "a server's name can hold only letters, digits, hyphens and underscores").
-			WithHint("the name comes first: patchbay add NAME COMMAND_OR_URL")
-	}
-	return nil
-}
-
-// Members opens an object as Claude Code would see it, with each key once.
-func Members(object rawjson.Value) rawjson.Object { return distinct(rawjson.Open(object)) }
-
-// A NewEntry is an entry that Claude Code would accept, in the form in which it would store it.
-type NewEntry struct {
-	Entry
-	Raw   rawjson.Value
-	Notes []Note
-}
-
-// ParseNewEntry checks an entry that is about to be stored. Fields that it does not know are kept.
-func ParseNewEntry(data []byte) (NewEntry, error) {
-	data, _ = decodeText(data)
-	entry, notes, err := ParseEntryStrict(data)
-	if err != nil {
-		return NewEntry{}, err
-	}
-	fields := Members(data)
-	if fields.Get("type") != nil {
-		fields = fields.With("type", rawjson.Quote(string(entry.Type)))
-	}
-	if entry.Type == Stdio && fields.Get("args") == nil {
-		fields = fields.With("args", rawjson.Array(nil))
-	}
-	return NewEntry{entry, fields.Bytes(), notes}, nil
-}
-
 // A Destination is one of the [WritableScopes] of one project.
 type Destination struct {
 	Scope   Scope
 	File    string
 	Folders Folders
 
-	seen *Document // the file as it was last parsed, if it was
+	options safefile.EditOptions
+	seen    *Document // the file as it was last parsed, if it was
 }
 
 // Destination finds where a scope is stored for the working directory.
 func (p Places) Destination(scope Scope) Destination {
-	folders := FindFolders(p.Dir)
-	return Destination{Scope: scope, File: p.File(scope, folders), Folders: folders}
+	return p.destination(scope, FindFolders(p.Dir))
+}
+
+func (p Places) destination(scope Scope, folders Folders) Destination {
+	file := p.File(scope, folders)
+	return Destination{Scope: scope, File: file, Folders: folders, options: p.EditOptions(file)}
 }
 
 // Destination is [Places.Destination] that is spared the parsing of a user's file which has not changed since.
 func (s *Sources) Destination(scope Scope) Destination {
-	d := Destination{Scope: scope, File: s.Places.File(scope, s.Folders), Folders: s.Folders}
+	d := s.Places.destination(scope, s.Folders)
 	if scope != Project && s.user.Oddity == nil {
-		d.seen = s.user
+		d.seen, d.options.Likely = s.user, s.user.JSON
 	}
 	return d
 }
@@ -135,14 +96,7 @@ func (d Destination) Remove(ctx context.Context, name string) (removed rawjson.V
 }
 
 func (d Destination) edit(ctx context.Context, change func([]byte, heldServers) ([]byte, error)) error {
-	var options safefile.EditOptions
-	if d.Scope == Project {
-		options.Project = d.Folders.Root
-	}
-	if d.seen != nil {
-		options.Likely = d.seen.JSON
-	}
-	return safefile.EditInParts(ctx, d.File, options, func(content []byte) ([][]byte, error) {
+	return safefile.EditInParts(ctx, d.File, d.options, func(content []byte) ([][]byte, error) {
 		held, err := d.open(content)
 		if err != nil {
 			return nil, err

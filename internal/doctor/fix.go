@@ -3,10 +3,7 @@ package doctor
 import (
 	"bytes"
 	"context"
-	"fmt"
-	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/patchbay-mcp/patchbay/internal/config"
 	"github.com/patchbay-mcp/patchbay/internal/consent"
@@ -24,7 +21,7 @@ type Repair struct {
 	Server  string   `json:"server"`
 	Changes []string `json:"changes"` // in words
 
-	project bool
+	options safefile.EditOptions
 	apply   func(content []byte, doc *config.Document) ([]byte, error)
 }
 
@@ -37,6 +34,7 @@ func Repairs(s *setup.Setup, names ...string) (repairs []Repair) {
 			continue
 		}
 		if repair, ok := repairEntry(d); ok {
+			repair.options = s.Places.EditOptions(d.File)
 			repairs = append(repairs, repair)
 		}
 		if d.Scope == config.Project && (len(d.Path) == 1 || d.Path[0] != "mcpServers") &&
@@ -46,7 +44,7 @@ func Repairs(s *setup.Setup, names ...string) (repairs []Repair) {
 	}
 	for _, d := range misshapen { // Last, because it moves the entries. That would lose any comments among them.
 		if content, err := safefile.Read(d.File); err == nil && rawjson.Valid(bytes.TrimPrefix(content, []byte("\ufeff"))) {
-			repairs = append(repairs, Repair{File: d.File, Changes: []string{`put the servers under "mcpServers"`}, project: true, apply: rewrap})
+			repairs = append(repairs, Repair{File: d.File, Changes: []string{`put the servers under "mcpServers"`}, options: s.Places.EditOptions(d.File), apply: rewrap})
 		}
 	}
 	return repairs
@@ -54,11 +52,7 @@ func Repairs(s *setup.Setup, names ...string) (repairs []Repair) {
 
 // Apply makes the repair, unless the entry has changed since it was read.
 func (r Repair) Apply(ctx context.Context) error {
-	var options safefile.EditOptions
-	if r.project {
-		options.Project = filepath.Dir(r.File)
-	}
-	return safefile.Edit(ctx, r.File, options, func(content []byte) ([]byte, error) {
+	return safefile.Edit(ctx, r.File, r.options, func(content []byte) ([]byte, error) {
 		doc, err := config.ParseDocument(r.File, content)
 		if err != nil {
 			return nil, err
@@ -91,18 +85,6 @@ func rewrap(content []byte, doc *config.Document) (_ []byte, err error) {
 	return content, err
 }
 
-// A draft is an entry under repair.
-type draft struct {
-	fields  rawjson.Object
-	changes []string
-}
-
-func (d *draft) did(format string, args ...any) {
-	d.changes = append(d.changes, fmt.Sprintf(format, args...))
-}
-
-func (d *draft) set(key string, value rawjson.Value) { d.fields = d.fields.With(key, value) }
-
 func repairEntry(definition *config.Definition) (Repair, bool) {
 	d := draft{fields: config.Members(definition.Raw)}
 	d.repairTransport()
@@ -117,7 +99,7 @@ func repairEntry(definition *config.Definition) (Repair, bool) {
 		}
 		return patch(content, definition.Path, config.Members(definition.Raw), d.fields)
 	}
-	return Repair{definition.File, definition.Line, definition.Name, d.changes, definition.Scope == config.Project, apply}, true
+	return Repair{File: definition.File, Line: definition.Line, Server: definition.Name, Changes: d.changes, apply: apply}, true
 }
 
 // patch edits only the members that differ, so that layout and comments stay.
@@ -138,95 +120,4 @@ func patch(content []byte, path []string, old, wanted rawjson.Object) (_ []byte,
 		}
 	}
 	return content, err
-}
-
-func (d *draft) repairTransport() {
-	transport := d.fields.Get("transport")
-	if _, known := config.ParseType(rawjson.String(transport)); known && d.fields.Get("type") == nil {
-		d.set("type", transport)
-		d.set("transport", nil)
-		d.did(`rename "transport" to "type"`)
-	}
-	if nested := config.Members(transport); len(nested) > 0 && !slices.ContainsFunc(nested, func(m rawjson.Member) bool { return d.fields.Get(m.Key) != nil }) {
-		d.fields = append(d.fields.With("transport", nil), nested...)
-		d.did(`move the fields of "transport" into the entry`)
-	}
-	for _, key := range []string{"serverUrl", "httpUrl"} {
-		if address := d.fields.Get(key); address != nil && d.fields.Get("url") == nil {
-			d.set("url", address)
-			d.set(key, nil)
-			d.did(`rename %q to "url"`, key)
-		}
-	}
-	name, address := rawjson.String(d.fields.Get("type")), rawjson.String(d.fields.Get("url"))
-	untyped := d.fields.Get("type") == nil && d.fields.Get("command") == nil && d.fields.Get("transport") == nil && strings.Contains(address, "://")
-	if untyped || strings.EqualFold(config.VariableName(name), "STREAMABLE_HTTP") && (name != "streamable-http" || d.changes != nil) {
-		d.set("type", rawjson.Quote(string(config.TypeForURL(address))))
-		d.did(`set "type": %q`, config.TypeForURL(address))
-	}
-}
-
-func (d *draft) repairCommand(dir string) {
-	command := d.fields.Get("command")
-	words := slices.Collect(rawjson.Elements(command))
-	if line := rawjson.String(command); isCommandLine(line, dir) && !strings.ContainsAny(line, "\"'\\|&;<>()$`*?#") && !strings.Contains(strings.Fields(line)[0], "=") {
-		for word := range strings.FieldsSeq(line) {
-			words = append(words, rawjson.Quote(word))
-		}
-	}
-	if args := d.fields.Get("args"); len(words) > 0 && (args == nil || rawjson.Kind(args) == '[') {
-		d.set("command", words[0])
-		d.set("args", rawjson.Array(slices.AppendSeq(words[1:], rawjson.Elements(args))))
-		d.did(`move all but the first word of "command" to "args"`)
-	}
-}
-
-// repairTexts quotes numbers and booleans, and translates the syntax of shells and other clients.
-func (d *draft) repairTexts(dir string) {
-	entry, _, err := config.ParseEntry(d.fields.Bytes())
-	if err != nil {
-		return
-	}
-	args, changedArgs := slices.Collect(rawjson.Elements(d.fields.Get("args"))), false
-	for f := range entry.Fields() {
-		written := d.fields.Get(f.Key)
-		if f.Key == "args" {
-			written = args[f.Index]
-		} else if f.Key == "env" || f.Key == "headers" {
-			written = rawjson.Get(written, f.Name)
-		}
-		value := d.repairText(&entry, f, dir)
-		if rawjson.Kind(written) != '"' {
-			d.did("%s: put the value in double quotes", f)
-		} else if value == f.Value {
-			continue
-		}
-		switch f.Key {
-		case "args":
-			args[f.Index], changedArgs = rawjson.Quote(value), true
-		case "env", "headers":
-			d.set(f.Key, config.Members(d.fields.Get(f.Key)).With(f.Name, rawjson.Quote(value)).Bytes())
-		default:
-			d.set(f.Key, rawjson.Quote(value))
-		}
-	}
-	if changedArgs {
-		d.set("args", rawjson.Array(args))
-	}
-}
-
-func (d *draft) repairText(entry *config.Entry, f config.Field, dir string) string {
-	value := f.Value
-	for _, slip := range slips(entry, f, dir) {
-		if slip.repair != nil {
-			value = slip.repair(value)
-			d.did("%s %s: %s", f, slip.what, slip.hint)
-		}
-	}
-	const projectDir = "${CLAUDE_PROJECT_DIR}"
-	if strings.Contains(value, projectDir) && entry.Type == config.Stdio && entry.Cwd == "" && (f.Key != "args" || !inScript(entry, f.Index)) {
-		value = strings.ReplaceAll(value, projectDir, "${CLAUDE_PROJECT_DIR:-.}")
-		d.did("%s: give %s the default '.'", f, projectDir)
-	}
-	return value
 }

@@ -39,9 +39,6 @@ func newChoices(all []*config.Settings) choices {
 	return c
 }
 
-// Hints about consent may be read by a model, which must not give it by itself.
-const askUser = "ask the user to run: "
-
 // consentTo says whether the user has agreed to a definition. Only a project's need it.
 func (r *resolver) consentTo(d *config.Definition) Candidate {
 	c := Candidate{Definition: d, Verdict: Allowed}

@@ -21,6 +21,9 @@ const (
 	Allowed
 )
 
+// Active reports whether the server runs, or would in a trusted folder.
+func (v Verdict) Active() bool { return v == Allowed || v == Untrusted }
+
 // Rule is what the permission rules say about one tool.
 type Rule int
 

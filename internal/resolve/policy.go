@@ -139,8 +139,3 @@ func Permit(sources *config.Sources, d *config.Definition) error {
 	}
 	return nil
 }
-
-// Admit says whether policy lets an entry be added to a scope.
-func Admit(sources *config.Sources, name string, scope config.Scope, entry config.Entry) error {
-	return Permit(sources, sources.Draft(name, scope, entry))
-}

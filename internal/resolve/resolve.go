@@ -2,13 +2,11 @@ package resolve
 
 import (
 	"fmt"
-	"path"
 	"slices"
 	"strings"
 
 	"github.com/patchbay-mcp/patchbay/internal/config"
 	"github.com/patchbay-mcp/patchbay/internal/consent"
-	"github.com/patchbay-mcp/patchbay/internal/text"
 )
 
 type resolver struct {
@@ -71,11 +69,8 @@ func (r *resolver) decide(definitions []*config.Definition) Server {
 	d := winner.Definition
 	server := Server{
 		Name: d.Name, Scope: string(d.Scope), Source: d.File, Line: d.Line, Target: d.Target(),
-		Launch: d.Launch, AlwaysLoad: d.Entry.AlwaysLoad, Definition: d,
+		Launch: d.Launch, AlwaysLoad: d.Entry.AlwaysLoad, Project: d.Project, Definition: d,
 		Others: slices.Delete(candidates, best, best+1), winner: winner, rules: r.rulesFor(d.Name),
-	}
-	if d.Scope == config.Local {
-		server.Project = r.Folders.Key
 	}
 	server.Verdict, server.Reason, server.Hint = r.judge(winner)
 	return server
@@ -87,7 +82,7 @@ func (r *resolver) judge(c Candidate) (verdict Verdict, reason, hint string) {
 	}
 	ownProgram := c.Launch.Type == config.Stdio && !slices.Contains([]config.Scope{config.Flag, config.Local, config.Project}, c.Scope)
 	switch {
-	case isGateway(c.Launch):
+	case config.IsGateway(c.Launch.Command, c.Launch.Args):
 		return Disabled, "this is patchbay's own gateway, which it never starts as one of its servers", ""
 	case c.Verdict != Allowed:
 		return c.Verdict, c.Reason, c.Hint
@@ -103,19 +98,6 @@ func (r *resolver) judge(c Candidate) (verdict Verdict, reason, hint string) {
 	return Allowed, c.Reason, ""
 }
 
-func isGateway(launch config.Launch) bool {
-	program := strings.ToLower(path.Base(strings.ReplaceAll(launch.Command, `\`, "/")))
-	return strings.TrimSuffix(program, ".exe") == "patchbay" && slices.Contains(launch.Args, "serve")
-}
-
-// Command returns a patchbay command on one server that can be pasted, whatever its name.
-func Command(verb, server string) string {
-	if strings.HasPrefix(server, "-") {
-		verb += " --"
-	}
-	return "patchbay " + verb + " " + text.ShellWord(server)
-}
-
 // dropTwins leaves out each plugin's server, and then each connector, whose endpoint an active server has already.
 func (r *resolver) dropTwins() {
 	rank := func(s *Server) int {
@@ -128,7 +110,7 @@ func (r *resolver) dropTwins() {
 	for turn := range 3 {
 		for i := range r.plan.Servers {
 			s := &r.plan.Servers[i]
-			if rank(s) != turn || s.Verdict != Allowed && s.Verdict != Untrusted {
+			if rank(s) != turn || !s.Verdict.Active() {
 				continue
 			}
 			address := endpoint(s.Launch)
@@ -186,7 +168,7 @@ func standing(verdict Verdict) string {
 
 func conflictHint(loser Candidate) string {
 	if loser.Scope == config.User || loser.Scope == config.Local {
-		return "if it is not needed, run: " + Command("remove -s "+string(loser.Scope), loser.Name)
+		return "if it is not needed, run: " + RemoveCommand(loser.Scope, loser.Name)
 	}
 	return "to compare them, run: " + Command("doctor", loser.Name)
 }

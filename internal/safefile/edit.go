@@ -23,6 +23,9 @@ type EditOptions struct {
 	// there, so the file must not be a link nor lie behind one that leads out. A new file is readable by all.
 	Project string
 
+	// Backups is the folder that keeps a few earlier versions of the file, if one does.
+	Backups string
+
 	// Likely is what the file held a moment ago. If it still does, no memory is spent on a second copy.
 	Likely []byte
 }
@@ -76,36 +79,40 @@ func EditInParts(ctx context.Context, path string, options EditOptions, change f
 	if recovered {
 		removeStaged(target)
 	}
+	var replaced []byte
 	for range maxAttempts {
-		if err = editOnce(target, options.Likely, mode, change); !errors.Is(err, errOvertaken) {
+		if replaced, err = editOnce(target, options.Likely, mode, change); !errors.Is(err, errOvertaken) {
 			break
 		}
+	}
+	if options.Backups != "" && len(replaced) > 0 {
+		backUp(options.Backups, path, replaced)
 	}
 	return err
 }
 
-func editOnce(path string, likely []byte, mode fs.FileMode, change func([]byte) ([][]byte, error)) error {
+func editOnce(path string, likely []byte, mode fs.FileMode, change func([]byte) ([][]byte, error)) (replaced []byte, _ error) {
 	old, seen, err := read(path, likely)
 	if err == nil {
 		mode = seen.Mode().Perm()
 	} else if !errors.Is(err, fs.ErrNotExist) {
-		return err
+		return nil, err
 	}
 	parts, err := change(old)
 	switch {
 	case err != nil || size(parts) == len(old) && bytes.Equal(slices.Concat(parts...), old):
-		return err
+		return nil, err
 	case parts == nil:
 		err = os.Remove(path)
 	case size(parts) > MaxSize:
-		return fault.New(fault.Failure, "cannot write %s: it would be larger than the limit of %d MiB", path, MaxSize>>20)
+		return nil, fault.New(fault.Failure, "cannot write %s: it would be larger than the limit of %d MiB", path, MaxSize>>20)
 	default:
 		err = replace(path, seen, old, parts, mode)
 	}
 	if err != nil {
-		return failed("write", path, err)
+		return nil, failed("write", path, err)
 	}
-	return nil
+	return old, nil
 }
 
 func size(parts [][]byte) (total int) {
@@ -174,49 +181,4 @@ func removeStaged(path string) {
 			_ = os.Remove(filepath.Join(filepath.Dir(path), neighbour.Name()))
 		}
 	}
-}
-
-// target returns the file that an edit of path really writes.
-func (o EditOptions) target(path string) (string, error) {
-	target, err := followLinks(path, 0)
-	if err != nil {
-		return "", failed("write", path, err)
-	}
-	if o.Project == "" {
-		return target, nil
-	}
-	project, err := followLinks(o.Project, 0)
-	if err != nil {
-		return "", failed("write", path, err)
-	}
-	_, notLink := os.Readlink(path)
-	if inside, err := filepath.Rel(project, target); notLink == nil || err != nil || !filepath.IsLocal(inside) {
-		return "", fault.New(fault.Failure, "will not write %s: in a project a symbolic link could lead anywhere, and this leads to %s", path, target).
-			WithHint("edit that file yourself, or put a copy in the link's place")
-	}
-	return target, nil
-}
-
-const maxLinks = 40
-
-// followLinks is [filepath.EvalSymlinks] for a path whose end, or whose link's target, need not exist yet.
-func followLinks(path string, followed int) (string, error) {
-	resolved, err := filepath.EvalSymlinks(path)
-	if !errors.Is(err, fs.ErrNotExist) || filepath.Dir(path) == path {
-		return resolved, err
-	}
-	if followed > maxLinks {
-		return "", syscall.ELOOP
-	}
-	folder, err := followLinks(filepath.Dir(path), followed)
-	if err != nil {
-		return "", err
-	}
-	if link, err := os.Readlink(path); err == nil {
-		if !filepath.IsAbs(link) {
-			link = filepath.Join(folder, link)
-		}
-		return followLinks(link, followed+1)
-	}
-	return filepath.Join(folder, filepath.Base(path)), nil
 }

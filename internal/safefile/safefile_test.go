@@ -179,3 +179,21 @@ func TestStoreNeverOverwritesWhatItCannotRead(t *testing.T) {
 		}
 	}
 }
+
+func TestAnEditKeepsFiveBackupsAMinuteApart(t *testing.T) {
+	path, folder := newFile(t, "old"), t.TempDir()
+	prefix := filepath.Join(folder, filepath.Base(path)+backupMark)
+	for _, stamp := range []string{"1000000000001", "1000000000002", "1000000000003", "1000000000004", "1000000000005", "unfinished"} {
+		check(t, Write(prefix+stamp, nil))
+	}
+	for range 2 {
+		check(t, Edit(t.Context(), path, EditOptions{Backups: folder}, appendX))
+	}
+	copies, _ := Backups(folder, path)
+	if len(copies) != backupsKept || copies[0] != prefix+"1000000000002" {
+		t.Fatalf("kept %q", copies)
+	}
+	if content, _ := Read(copies[backupsKept-1]); string(content) != "old" {
+		t.Errorf("the backup holds %q", content)
+	}
+}

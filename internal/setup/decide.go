@@ -1,10 +1,8 @@
 package setup
 
 import (
-	"cmp"
 	"context"
 	"maps"
-	"os"
 	"path/filepath"
 	"slices"
 
@@ -12,61 +10,7 @@ import (
 	"github.com/patchbay-mcp/patchbay/internal/consent"
 	"github.com/patchbay-mcp/patchbay/internal/fault"
 	"github.com/patchbay-mcp/patchbay/internal/resolve"
-	"github.com/patchbay-mcp/patchbay/internal/text"
 )
-
-// Server finds a server by its name, or says why there is none.
-func (s *Setup) Server(name string) (*resolve.Server, error) {
-	if server := s.Plan.Server(name); server != nil {
-		return server, nil
-	}
-	for _, problem := range s.Plan.Problems {
-		if problem.Server == name {
-			return nil, fault.New(fault.Usage, "%s: %q is %s", config.Place(problem.File, problem.Line), name, problem.Message).WithHint("%s", problem.Hint)
-		}
-	}
-	names := make([]string, len(s.Plan.Servers))
-	for i := range names {
-		names[i] = s.Plan.Servers[i].Name
-	}
-	err := fault.New(fault.Usage, "no MCP server is named %q", name)
-	if near := text.Nearest(name, names); near != "" {
-		return nil, err.WithHint("did you mean: %s", near)
-	}
-	return nil, err.WithHint("run: patchbay list --no-check")
-}
-
-// ProjectEntry returns the nearest .mcp.json's definition of a name, whether or not that is the one in use.
-func (s *Setup) ProjectEntry(name string) (resolve.Candidate, error) {
-	server, err := s.Server(name)
-	if err != nil {
-		return resolve.Candidate{}, err
-	}
-	if c, ok := nearestInProject(server); ok {
-		return c, nil
-	}
-	return resolve.Candidate{}, fault.New(fault.Usage, "%q is in the %s scope; only the servers of a .mcp.json are approved or rejected", name, server.Scope).
-		WithHint("%s", cmp.Or(server.Hint, "to switch it off, run: "+resolve.Command("disable", name)))
-}
-
-func nearestInProject(server *resolve.Server) (nearest resolve.Candidate, found bool) {
-	for _, c := range server.Candidates() {
-		if c.Scope == config.Project && (!found || len(c.File) > len(nearest.File)) {
-			nearest, found = c, true
-		}
-	}
-	return nearest, found
-}
-
-// ProjectEntries returns the ProjectEntry of each name that has one and that policy does not block.
-func (s *Setup) ProjectEntries() (entries []resolve.Candidate) {
-	for i := range s.Plan.Servers {
-		if c, ok := nearestInProject(&s.Plan.Servers[i]); ok && s.Plan.Servers[i].Verdict != resolve.Blocked {
-			entries = append(entries, c)
-		}
-	}
-	return entries
-}
 
 func updateConsent(ctx context.Context, stateDir string, change func(*consent.Record)) error {
 	return consent.Store(stateDir).Update(ctx, func(record *consent.Record) error {
@@ -103,7 +47,7 @@ func (s *Setup) Reject(ctx context.Context, name string) error {
 	if err != nil {
 		return err
 	}
-	if err := applyToSettings(ctx, config.LocalSettingsFile(s.Folders.Key), including(config.RejectedKey, name)); err != nil {
+	if err := s.apply(ctx, config.LocalSettingsFile(s.Folders.Key), topLevel, including(config.RejectedKey, name)); err != nil {
 		return err
 	}
 	approves := func(settings *config.Settings) bool { return slices.Contains(settings.Approved, name) }
@@ -137,7 +81,7 @@ func (s *Setup) Disable(ctx context.Context, name string) error {
 	if _, err := s.Server(name); err != nil {
 		return err
 	}
-	return apply(ctx, s.Places.UserFile(), "", [][]string{nil}, func(doc, plain []byte, _ []string) ([]byte, error) {
+	return s.apply(ctx, s.Places.UserFile(), topLevel, func(doc, plain []byte, _ []string) ([]byte, error) {
 		return including(config.DisabledKey, name)(doc, plain, s.Folders.ProjectPath(plain))
 	})
 }
@@ -146,37 +90,10 @@ func (s *Setup) Disable(ctx context.Context, name string) error {
 func (s *Setup) Enable(ctx context.Context, name string) error {
 	server, err := s.Server(name)
 	if slices.Contains(s.Disabled, name) { // even if the server itself is gone
-		err = apply(ctx, s.Places.UserFile(), "", s.ProjectKeys, excluding(config.DisabledKey, name))
+		err = s.apply(ctx, s.Places.UserFile(), s.ProjectKeys, excluding(config.DisabledKey, name))
 	}
 	if err == nil && server != nil && server.Definition.Entry.Disabled {
 		return fault.New(fault.NotAllowed, `%q has "disabled": true in %s`, name, config.Place(server.Source, server.Line)).WithHint("remove that field")
 	}
 	return err
-}
-
-// Trust trusts the project of a folder and, if recursive, all that lies below the folder.
-func Trust(ctx context.Context, stateDir, dir string, recursive bool) error {
-	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
-		return fault.New(fault.Usage, "%s: there is no such folder", dir)
-	}
-	folders := config.FindFolders(dir)
-	return updateConsent(ctx, stateDir, func(record *consent.Record) {
-		granted := &record.Trusted
-		if !slices.Contains(granted.Folders, folders.Key) {
-			granted.Folders = append(granted.Folders, folders.Key)
-		}
-		if recursive && !slices.Contains(granted.Trees, folders.Dir) {
-			granted.Trees = append(granted.Trees, folders.Dir)
-		}
-	})
-}
-
-// RevokeTrust undoes Trust, even for a folder that is gone.
-func RevokeTrust(ctx context.Context, stateDir, dir string) error {
-	folders := config.FindFolders(dir)
-	here := func(folder string) bool { return folder == folders.Key || folder == folders.Dir }
-	return updateConsent(ctx, stateDir, func(record *consent.Record) {
-		record.Trusted.Folders = slices.DeleteFunc(record.Trusted.Folders, here)
-		record.Trusted.Trees = slices.DeleteFunc(record.Trusted.Trees, here)
-	})
 }

@@ -2,7 +2,6 @@ package setup
 
 import (
 	"context"
-	"path/filepath"
 	"slices"
 
 	"github.com/patchbay-mcp/patchbay/internal/config"
@@ -56,9 +55,9 @@ func deleting(keys ...string) change {
 	}
 }
 
-// apply makes a change to each of the objects in a file. project is the folder that holds it, if one does.
-func apply(ctx context.Context, file, project string, objects [][]string, edit change) error {
-	return safefile.Edit(ctx, file, safefile.EditOptions{Project: project}, func(doc []byte) ([]byte, error) {
+// apply makes a change to each of the objects in a file.
+func (s *Setup) apply(ctx context.Context, file string, objects [][]string, edit change) error {
+	return safefile.Edit(ctx, file, s.Places.EditOptions(file), func(doc []byte) ([]byte, error) {
 		parsed, err := config.ParseDocument(file, doc)
 		if err != nil {
 			return nil, err
@@ -72,22 +71,20 @@ func apply(ctx context.Context, file, project string, objects [][]string, edit c
 	})
 }
 
-func applyToSettings(ctx context.Context, file string, edit change) error {
-	return apply(ctx, file, filepath.Dir(filepath.Dir(file)), [][]string{nil}, edit)
-}
+// topLevel is the objects of a change to a file as a whole.
+var topLevel = [][]string{nil}
 
 // applyToChoices changes each of the places with the user's own choices for the project, of which needs is true.
 func (s *Setup) applyToChoices(ctx context.Context, needs func(*config.Settings) bool, edit change) error {
 	for _, settings := range s.Settings {
-		var err error
-		switch {
-		case settings.Scope != config.Local || !needs(settings):
-		case settings.File == s.Places.UserFile():
-			err = apply(ctx, settings.File, "", s.ProjectKeys, edit)
-		default:
-			err = applyToSettings(ctx, settings.File, edit)
+		if settings.Scope != config.Local || !needs(settings) {
+			continue
 		}
-		if err != nil {
+		objects := topLevel
+		if settings.File == s.Places.UserFile() {
+			objects = s.ProjectKeys
+		}
+		if err := s.apply(ctx, settings.File, objects, edit); err != nil {
 			return err
 		}
 	}

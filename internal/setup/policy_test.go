@@ -79,11 +79,12 @@ func TestManagedServers(t *testing.T) {
 	}
 }
 
-func TestAdmit(t *testing.T) {
+func TestPolicyJudgesAnEntryThatIsNotStoredYet(t *testing.T) {
 	w := newWorld(t, files{managedSettings: allow(`{"serverUrl": "https://h.test/*"}`)})
 	w.env = []string{"HOST=h.test"}
 	for url, want := range map[string]error{"https://${HOST}/mcp": nil, "https://other.test/mcp": fault.NotAllowed} {
-		if err := resolve.Admit(w.load().Sources, "a", config.User, config.Entry{Type: config.HTTP, URL: url}); !errors.Is(err, want) {
+		s := w.load()
+		if err := resolve.Permit(s.Sources, s.Suppose("a", config.User, config.Entry{Type: config.HTTP, URL: url})); !errors.Is(err, want) {
 			t.Errorf("%s: got %v, want %v", url, err, want)
 		}
 	}

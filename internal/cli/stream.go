@@ -32,8 +32,9 @@ func newStream(to io.Writer, env environ.Env) *stream {
 }
 
 func isTerminal(stream any) bool {
+	_, typed := stream.(keyboard)
 	file, ok := stream.(*os.File)
-	return ok && term.IsTerminal(int(file.Fd()))
+	return typed || ok && term.IsTerminal(int(file.Fd()))
 }
 
 func (s *stream) Write(data []byte) (n int, err error) {
@@ -86,10 +87,11 @@ func (s *stream) json(value rawjson.Value) {
 
 // width returns the terminal's columns, or 0 for a pipe, into which nothing is cut.
 func (s *stream) width() int {
-	if !s.terminal {
+	file, ok := s.to.(*os.File)
+	if !ok || !s.terminal {
 		return 0
 	}
-	columns, _, _ := term.GetSize(int(s.to.(*os.File).Fd()))
+	columns, _, _ := term.GetSize(int(file.Fd()))
 	return columns
 }
 

@@ -1,0 +1,212 @@
+package panel
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/charmbracelet/x/ansi"
+
+	"github.com/patchbay-mcp/patchbay"
+	"github.com/patchbay-mcp/patchbay/internal/fault"
+	"github.com/patchbay-mcp/patchbay/internal/schema"
+	"github.com/patchbay-mcp/patchbay/internal/text"
+)
+
+func (b *browser) view(width, height int) frame {
+	s := b.selected()
+	if s == nil || b.failure != nil {
+		return frame{body: indent(wrap(b.emptiness(), width-2)), keys: []string{"? help", "q quit"}}
+	}
+	split := min(max(width*3/8, 26), 38)
+	left, right := b.serverList(split, height), b.details(s, width-split-2, height)
+	body := make([]string, height)
+	for i := range body {
+		body[i] = fit(at(left, i), split) + paint(dim, "│") + at(right, i)
+	}
+	return frame{body: body, keys: b.keys(s), split: split}
+}
+
+func (b *browser) emptiness() string {
+	switch {
+	case b.failure != nil:
+		failure := fault.From(b.failure)
+		return "\n" + paint(red, "The servers cannot be listed.") + "\n\n" + styled(failure.Message+"\n\n"+failure.Hint)
+	case !b.snapshot.loaded:
+		return ""
+	}
+	return "\nNo servers are configured here. Add one from another terminal, and it appears:\n\n" +
+		paint(cyan, "  patchbay add memory -- npx -y @modelcontextprotocol/server-memory") + "\n\n" + b.problemCount()
+}
+
+func (b *browser) problemCount() string {
+	if len(b.snapshot.listing.Problems) == 0 {
+		return ""
+	}
+	return paint(yellow, text.Count(len(b.snapshot.listing.Problems), "problem")) + paint(dim, ": press !")
+}
+
+// keys starts with those that the server's status calls for.
+func (b *browser) keys(s *server) []string {
+	var keys []string
+	switch {
+	case b.inside && b.tab < logTab:
+		keys = []string{"enter try", "← servers"}
+	case b.inside:
+		keys = []string{"↑↓ scroll", "← servers"}
+	case s.Status == patchbay.StatusPending:
+		keys = []string{"a approve", "x reject"}
+	case s.Status == patchbay.StatusRejected:
+		keys = []string{"a approve"}
+	case s.Status == patchbay.StatusUntrusted:
+		keys = []string{"a trust"}
+	case s.Status == patchbay.StatusDisabled:
+		keys = []string{"e enable"}
+	case s.Status == patchbay.StatusNeedsAuth:
+		keys = []string{"l log in", "d disable"}
+	case s.Status == patchbay.StatusConnected:
+		keys = []string{"→ open", "d disable"}
+	case s.usable() || s.Status == patchbay.StatusFailed:
+		keys = []string{"r reconnect", "d disable"}
+	}
+	return append(keys, "tab view", "/ search", ": try", "@ mention", "? help", "q quit")
+}
+
+func (b *browser) serverList(width, height int) []string {
+	problems := b.problemCount()
+	if problems != "" {
+		height--
+	}
+	type line struct {
+		server  int
+		heading bool
+	}
+	var all []line
+	selected, servers := 0, b.snapshot.servers
+	for i, s := range servers {
+		if i == 0 || s.Scope != servers[i-1].Scope {
+			all = append(all, line{i, true})
+		}
+		if i == b.index {
+			selected = len(all)
+		}
+		all = append(all, line{i, false})
+	}
+	// The line above the selected one stays in view, since it may be its heading.
+	b.top, b.rows = max(min(b.top, selected-1, len(all)-height), selected-height+1, 0), height
+	lines := make([]string, height, height+1)
+	for i, l := range all[b.top:min(b.top+height, len(all))] {
+		s := servers[l.server]
+		if !l.heading {
+			lines[i] = row(serverRow(s, width-1), width, l.server == b.index, !b.inside)
+		} else if lines[i] = " " + paint(bold, strings.ToUpper(s.Scope)); l.server == 0 {
+			lines[i] = spread(lines[i], paint(dim, "tools tokens "), width)
+		}
+	}
+	return append(lines, " "+problems)
+}
+
+func serverRow(s *server, width int) string {
+	sign, figures := look(s.Status)
+	if s.usable() && (len(s.tools) > 0 || s.Status == patchbay.StatusConnected) {
+		figures = fmt.Sprintf("%d %6s", len(s.tools), tokens(s.cost.UpFront+s.cost.Deferred))
+	}
+	return spread(sign+" "+brief(s.Name), figures+" ", width)
+}
+
+func (b *browser) details(s *server, width, height int) []string {
+	sign, words := look(s.Status)
+	lines := []string{
+		spread(paint(bold, brief(s.Name)), sign+" "+words, width-1),
+		paint(dim, fit(s.Type+"  "+brief(s.Target), width-1)),
+		"", b.tabBar(s, width-1), "",
+	}
+	height -= len(lines)
+	switch lines = indent(lines); {
+	case b.tab >= logTab:
+		return append(lines, indent(b.page.view(width-1, height))...)
+	case b.count(s) == 0 || !s.usable():
+		return append(lines, indent(wrap(b.absence(s), width-1))...)
+	}
+	return append(lines, itemList(&b.items, b.count(s), func(i int) item { return b.item(s, i) }, b.inside, width+1, height)...)
+}
+
+func (b *browser) tabBar(s *server, width int) string {
+	labels := []string{"Tools", "Resources", "Prompts", "Log", "Doctor"}
+	counted := append([]string{}, labels...)
+	for i, count := range []int{len(s.tools), len(s.resources), len(s.prompts)} {
+		if count > 0 {
+			counted[i] += " " + strconv.Itoa(count)
+		}
+	}
+	if len(strings.Join(counted, "  ")) <= width {
+		labels = counted
+	}
+	for i, label := range labels {
+		if labels[i] = paint(dim, label); tab(i) == b.tab {
+			labels[i] = paint(bold+";4;"+cyan, label)
+		}
+	}
+	if bar := strings.Join(labels, "  "); ansi.StringWidth(bar) <= width {
+		return bar
+	}
+	return strings.Join(labels, " ")
+}
+
+// absence says why a list is empty.
+func (b *browser) absence(s *server) string {
+	switch {
+	case s.Status == patchbay.StatusConnecting:
+		return paint(dim, "Waiting for the server…")
+	case !s.usable():
+		return strings.TrimSpace(text.Printable(text.Cut(s.Detail, 4000)) + "\n\n" + paint(cyan, remedy(s)))
+	case b.trouble[s.Name] != "":
+		return paint(red, brief(b.trouble[s.Name]))
+	}
+	return paint(dim, "None.")
+}
+
+func remedy(s *server) string {
+	switch s.Status {
+	case patchbay.StatusPending, patchbay.StatusRejected:
+		return "Press a to see what it would run."
+	case patchbay.StatusUntrusted:
+		return "Press a to decide about this folder."
+	case patchbay.StatusNeedsAuth:
+		return "Press l to log in."
+	case patchbay.StatusDisabled:
+		return "Press e to enable it."
+	case patchbay.StatusFailed:
+		return "Press r to try again, 4 for its log or 5 for doctor's findings."
+	}
+	return brief(s.Hint)
+}
+
+// itemList shows the items around a cursor, and below them more about the one that it is on.
+func itemList(c *cursor, count int, itemAt func(int) item, focused bool, width, height int) []string {
+	aboutLines := min(height/3, 6)
+	from, to := c.window(count, height-aboutLines-1)
+	var items []item
+	for i := from; i < to; i++ {
+		items = append(items, itemAt(i))
+	}
+	lines := make([]string, c.height, height)
+	for i, line := range columns(items, width) {
+		lines[i] = row(fit(line, width-2), width, from+i == c.index, focused)
+	}
+	place := fmt.Sprintf(" %d/%d", c.index+1, count)
+	lines = append(lines, " "+paint(dim, strings.Repeat("┄", width-len(place)-2)+place))
+	about := wrap(describe(itemAt(c.index)), width-2)
+	if len(about) > aboutLines {
+		about[aboutLines-1] = ansi.Truncate(about[aboutLines-1], width-3, "") + "…"
+	}
+	return append(lines, indent(about[:min(len(about), aboutLines)])...)
+}
+
+func describe(it item) string {
+	heading := paint(bold, brief(it.word))
+	if it.tool != nil {
+		heading = paint(bold, brief(it.tool.Name)) + text.Cut(schema.Parse(it.tool.InputSchema).Signature(""), 600)
+	}
+	return heading + "\n" + paint(dim, brief(it.about))
+}

@@ -70,12 +70,15 @@ func (h *Host) Close() error {
 var errClosed = fault.New(fault.Failure, "the host is closed")
 
 // current returns the servers as the files have them now.
-func (h *Host) current() (*roster, error) {
+func (h *Host) current() (*roster, error) { return h.currentIf(h.looks.take()) }
+
+// currentIf looks at the files only if it is told to, or they are known to have changed.
+func (h *Host) currentIf(look bool) (*roster, error) {
 	if h.life.Err() != nil {
 		return nil, errClosed
 	}
 	r := h.roster.Load()
-	if r.outdated.Load() || h.looks.take() && r.stamps.Changed() {
+	if r.outdated.Load() || look && r.stamps.Changed() {
 		r.outdated.Store(true) // So that nobody goes on with it for want of an allowance.
 		return h.replace(r)
 	}

@@ -98,9 +98,10 @@ func (m *member) standing(failure error) Unavailable {
 }
 
 // Variables names the environment variables that the servers' entries refer to, as ${NAME}.
+// It looks at the files however busy the host is, so every request after it sees every edit before it.
 func (h *Host) Variables() []string {
 	var names []string
-	if r, err := h.current(); err == nil {
+	if r, err := h.currentIf(true); err == nil {
 		for _, m := range r.members {
 			names = append(names, m.variables()...)
 		}

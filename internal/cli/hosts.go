@@ -19,7 +19,8 @@ type hosts struct {
 // local returns a host in this process.
 func (a *app) local(ctx context.Context) (host *patchbay.Host, err error) {
 	if a.inProcess == nil {
-		a.guard()
+		go a.guard() // while the files are read
+		defer a.guard()
 		a.inProcess, err = patchbay.Open(ctx, a.options)
 	}
 	return a.inProcess, err

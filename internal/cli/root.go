@@ -58,6 +58,9 @@ func (a *app) rootCommand() *cobra.Command {
 // rootForUse returns a tree with only the command that args start with, or nil if that is not one for using servers.
 // Agents run those in loops, and building the others would be a twentieth of a warm call.
 func (a *app) rootForUse(args []string) *cobra.Command {
+	for len(args) > 0 && (args[0] == "--json" || args[0] == "--no-daemon") {
+		args = args[1:]
+	}
 	for _, command := range commands {
 		if command.group != groupUse || len(args) == 0 {
 			continue

@@ -95,7 +95,7 @@ func (c *Client) open(ctx context.Context, mayStart bool) error {
 		l.read()
 		l.close()
 	}()
-	if _, err = l.CallQuietly(ctx, &jsonrpc.Message{Method: "open", Params: rawjson.EncodeNils(newOpening(c.options))}); err == nil {
+	if _, err = l.CallQuietly(ctx, &jsonrpc.Message{Method: "open", Params: encodeOptions(c.options)}); err == nil {
 		c.line = l
 		return nil
 	}
@@ -107,8 +107,8 @@ func (c *Client) open(ctx context.Context, mayStart bool) error {
 }
 
 func (c *Client) handle(ctx context.Context, m *jsonrpc.Message) (rawjson.Value, error) {
-	var about callback
-	if err := rawjson.Decode(m.Params, &about); err != nil {
+	about, err := decode[callback](m.Params)
+	if err != nil {
 		return nil, err
 	}
 	found, ok := c.parties.Load(about.Token)
@@ -136,7 +136,7 @@ func (c *Client) handle(ctx context.Context, m *jsonrpc.Message) (rawjson.Value,
 	case "elicit":
 		return p.Elicit(ctx, about.Text, about.Payload)
 	case "confirm":
-		return rawjson.EncodeNils(p.Confirm(ctx, about.Text)), nil
+		return rawjson.Encode(p.Confirm(ctx, about.Text)), nil
 	}
 	return nil, nil
 }
@@ -144,10 +144,10 @@ func (c *Client) handle(ctx context.Context, m *jsonrpc.Message) (rawjson.Value,
 var errLost = errors.New("the daemon ended")
 
 // do makes one request. Only a call is not repeated if the daemon ends meanwhile.
-func (c *Client) do(ctx context.Context, method string, r request, payload rawjson.Value) (rawjson.Value, error) {
-	result, err := c.send(ctx, method, r, payload, &party{})
+func (c *Client) do(ctx context.Context, method string, r request) (rawjson.Value, error) {
+	result, err := c.send(ctx, method, r, &party{})
 	if errors.Is(err, errLost) && (method != "call" || errors.Is(err, jsonrpc.ErrUndelivered)) {
-		result, err = c.send(ctx, method, r, payload, &party{})
+		result, err = c.send(ctx, method, r, &party{})
 	}
 	if errors.Is(err, errLost) && method == "call" {
 		err = fault.New(fault.Unreachable, "%s: the call's outcome is unknown, and it was not sent again: %w", r.Name, errLost)
@@ -155,7 +155,7 @@ func (c *Client) do(ctx context.Context, method string, r request, payload rawjs
 	return result, err
 }
 
-func (c *Client) send(ctx context.Context, method string, r request, payload rawjson.Value, p *party) (rawjson.Value, error) {
+func (c *Client) send(ctx context.Context, method string, r request, p *party) (rawjson.Value, error) {
 	l, err := c.connect(ctx, true)
 	if err != nil {
 		return nil, err
@@ -168,12 +168,10 @@ func (c *Client) send(ctx context.Context, method string, r request, payload raw
 	c.parties.Store(r.Token, p)
 	defer c.parties.Delete(r.Token)
 
-	params := rawjson.Object{{Key: "request", Value: rawjson.EncodeNils(r)}, {Key: payloadKey, Value: payload}}
-	result, err := l.Call(ctx, &jsonrpc.Message{Method: method, Params: params.Bytes()})
+	result, err := l.Call(ctx, &jsonrpc.Message{Method: method, Params: encode(r)})
 	if packed, answered := errors.AsType[*jsonrpc.Error](err); answered {
 		return nil, unpackError(packed)
 	} else if err != nil && ctx.Err() == nil {
-		l.Fail(err) // A failed write may be the first sign.
 		return nil, fault.New(fault.Unreachable, "%w: %w", errLost, err)
 	}
 	return result, err
@@ -198,7 +196,7 @@ func (c *Client) hold(ctx context.Context, method string, r request, event func(
 		defer unlink()
 		defer stop()
 		for {
-			_, err := c.send(ctx, method, r, nil, &party{ready: ready, event: event})
+			_, err := c.send(ctx, method, r, &party{ready: ready, event: event})
 			if !taken.Swap(true) {
 				first <- err
 				return

@@ -8,7 +8,6 @@ import (
 
 	"github.com/patchbay-mcp/patchbay"
 	"github.com/patchbay-mcp/patchbay/internal/environ"
-	"github.com/patchbay-mcp/patchbay/internal/rawjson"
 	"github.com/patchbay-mcp/patchbay/internal/upstream"
 )
 
@@ -36,7 +35,7 @@ func (hs *hosts) acquire(ctx context.Context, options patchbay.Options) (*kept, 
 	env := environ.Env(options.Env)
 	keyed := options
 	keyed.Env = upstream.Significant(env)
-	key := string(rawjson.EncodeNils(newOpening(keyed)))
+	key := string(encodeOptions(keyed))
 
 	hs.mu.Lock()
 	defer hs.mu.Unlock()

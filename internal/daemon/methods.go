@@ -7,30 +7,21 @@ import (
 	"github.com/patchbay-mcp/patchbay"
 	"github.com/patchbay-mcp/patchbay/internal/mailbox"
 	"github.com/patchbay-mcp/patchbay/internal/mcp"
-	"github.com/patchbay-mcp/patchbay/internal/rawjson"
 )
 
 // Servers is [patchbay.Host.Servers].
 func (c *Client) Servers(ctx context.Context) (patchbay.Listing, error) {
-	return c.listing(ctx, "servers", nil)
+	return fetch[patchbay.Listing](ctx, c, "servers", request{})
 }
 
 // Check is [patchbay.Host.Check].
 func (c *Client) Check(ctx context.Context, names ...string) (patchbay.Listing, error) {
-	return c.listing(ctx, "check", names)
-}
-
-func (c *Client) listing(ctx context.Context, method string, names []string) (listing patchbay.Listing, err error) {
-	result, err := c.do(ctx, method, request{Names: names}, nil)
-	if err == nil {
-		err = rawjson.Decode(result, &listing)
-	}
-	return listing, err
+	return fetch[patchbay.Listing](ctx, c, "check", request{Names: names})
 }
 
 // Restart is [patchbay.Host.Restart].
 func (c *Client) Restart(ctx context.Context, server string) error {
-	_, err := c.do(ctx, "restart", request{Name: server}, nil)
+	_, err := c.do(ctx, "restart", request{Name: server})
 	return err
 }
 
@@ -47,21 +38,17 @@ func (c *Client) Watch(ctx context.Context) <-chan patchbay.Event {
 
 // Tools is [patchbay.Host.Tools].
 func (c *Client) Tools(ctx context.Context, filter patchbay.Filter) (patchbay.ToolList, error) {
-	return fetch(ctx, c, "tools", request{Filter: filter}, toolDefinitions)
+	return fetch[patchbay.ToolList](ctx, c, "tools", request{Filter: filter})
 }
 
 // Tool is [patchbay.Host.Tool].
 func (c *Client) Tool(ctx context.Context, name string) (patchbay.Tool, error) {
-	list, err := fetch(ctx, c, "tool", request{Name: name}, toolDefinitions)
-	if err != nil {
-		return patchbay.Tool{}, err
-	}
-	return list.Tools[0], nil
+	return fetch[patchbay.Tool](ctx, c, "tool", request{Name: name})
 }
 
 // Search is [patchbay.Host.Search].
 func (c *Client) Search(ctx context.Context, query patchbay.Query) (patchbay.ToolList, error) {
-	return fetch(ctx, c, "search", request{Query: query}, toolDefinitions)
+	return fetch[patchbay.ToolList](ctx, c, "search", request{Query: query})
 }
 
 // Call is [patchbay.Host.Call].
@@ -70,17 +57,17 @@ func (c *Client) Call(ctx context.Context, name string, arguments json.RawMessag
 	if err != nil {
 		return nil, err
 	}
-	return c.do(ctx, "call", request{Name: name}, arguments)
+	return c.do(ctx, "call", request{Name: name, Payload: arguments})
 }
 
 // Resources is [patchbay.Host.Resources].
 func (c *Client) Resources(ctx context.Context, filter patchbay.Filter) (patchbay.ResourceList, error) {
-	return fetch(ctx, c, "resources", request{Filter: filter}, resourceDefinitions)
+	return fetch[patchbay.ResourceList](ctx, c, "resources", request{Filter: filter})
 }
 
 // Read is [patchbay.Host.Read].
 func (c *Client) Read(ctx context.Context, server, uri string) (json.RawMessage, error) {
-	return c.do(ctx, "read", request{Name: server, URI: uri}, nil)
+	return c.do(ctx, "read", request{Name: server, URI: uri})
 }
 
 // Subscribe is [patchbay.Host.Subscribe].
@@ -90,12 +77,12 @@ func (c *Client) Subscribe(ctx context.Context, server, uri string) error {
 
 // Prompts is [patchbay.Host.Prompts].
 func (c *Client) Prompts(ctx context.Context, filter patchbay.Filter) (patchbay.PromptList, error) {
-	return fetch(ctx, c, "prompts", request{Filter: filter}, promptDefinitions)
+	return fetch[patchbay.PromptList](ctx, c, "prompts", request{Filter: filter})
 }
 
 // Prompt is [patchbay.Host.Prompt].
 func (c *Client) Prompt(ctx context.Context, name string, arguments map[string]string) (json.RawMessage, error) {
-	return c.do(ctx, "prompt", request{Name: name, Arguments: arguments}, nil)
+	return c.do(ctx, "prompt", request{Name: name, Arguments: arguments})
 }
 
 // Complete is [patchbay.Host.Complete].
@@ -104,13 +91,13 @@ func (c *Client) Complete(ctx context.Context, server string, params json.RawMes
 	if err != nil {
 		return nil, err
 	}
-	return c.do(ctx, "complete", request{Name: server}, params)
+	return c.do(ctx, "complete", request{Name: server, Payload: params})
 }
 
-func fetch[List any](ctx context.Context, c *Client, method string, r request, definitions func(*List) []*rawjson.Value) (list List, err error) {
-	result, err := c.do(ctx, method, r, nil)
+func fetch[T any](ctx context.Context, c *Client, method string, r request) (answer T, err error) {
+	result, err := c.do(ctx, method, r)
 	if err != nil {
-		return list, err
+		return answer, err
 	}
-	return unpack(result, definitions)
+	return decode[T](result)
 }

@@ -48,7 +48,7 @@ func (c *session) handle(ctx context.Context, m *jsonrpc.Message) (rawjson.Value
 	case "open":
 		return nil, c.open(ctx, m.Params)
 	case "status":
-		return rawjson.EncodeNils(c.status()), nil
+		return rawjson.Encode(c.status()), nil
 	case "stop":
 		c.stopping.Store(true)
 		c.stop()
@@ -58,12 +58,11 @@ func (c *session) handle(ctx context.Context, m *jsonrpc.Message) (rawjson.Value
 	if host == nil {
 		return nil, errors.New("no host is open")
 	}
-	var r request
-	params := rawjson.Open(m.Params)
-	if err := rawjson.Decode(params.Get("request"), &r); err != nil {
+	r, err := decode[request](m.Params)
+	if err != nil {
 		return nil, err
 	}
-	return c.dispatch(patchbay.WithCaller(ctx, c.caller(ctx, r)), host.Host, m.Method, r, params.Get(payloadKey))
+	return c.dispatch(patchbay.WithCaller(ctx, c.caller(ctx, r)), host.Host, m.Method, r)
 }
 
 func (c *session) open(ctx context.Context, params rawjson.Value) error {
@@ -71,51 +70,44 @@ func (c *session) open(ctx context.Context, params rawjson.Value) error {
 		c.line.Fail(errEnding)
 		return errEnding
 	}
-	var o opening
-	if err := rawjson.Decode(params, &o); err != nil {
+	options, err := decode[patchbay.Options](params)
+	if err != nil {
 		return err
 	}
-	host, err := c.hosts.acquire(ctx, o.options())
+	host, err := c.hosts.acquire(ctx, options)
 	if err == nil {
 		c.host.Store(host)
 	}
 	return err
 }
 
-func (c *session) dispatch(ctx context.Context, host *patchbay.Host, method string, r request, payload rawjson.Value) (rawjson.Value, error) {
+func (c *session) dispatch(ctx context.Context, host *patchbay.Host, method string, r request) (rawjson.Value, error) {
 	switch method {
 	case "servers":
-		listing, err := host.Servers(ctx)
-		return rawjson.EncodeNils(listing), err
+		return encoded(host.Servers(ctx))
 	case "check":
-		listing, err := host.Check(ctx, r.Names...)
-		return rawjson.EncodeNils(listing), err
+		return encoded(host.Check(ctx, r.Names...))
 	case "restart":
 		return nil, host.Restart(ctx, r.Name)
 	case "tools":
-		list, err := host.Tools(ctx, r.Filter)
-		return pack(list, toolDefinitions), err
+		return encoded(host.Tools(ctx, r.Filter))
 	case "tool":
-		tool, err := host.Tool(ctx, r.Name)
-		return pack(patchbay.ToolList{Tools: []patchbay.Tool{tool}}, toolDefinitions), err
+		return encoded(host.Tool(ctx, r.Name))
 	case "search":
-		list, err := host.Search(ctx, r.Query)
-		return pack(list, toolDefinitions), err
+		return encoded(host.Search(ctx, r.Query))
 	case "call":
 		c.calls.Add(1)
-		return host.Call(ctx, r.Name, payload)
+		return host.Call(ctx, r.Name, r.Payload)
 	case "resources":
-		list, err := host.Resources(ctx, r.Filter)
-		return pack(list, resourceDefinitions), err
+		return encoded(host.Resources(ctx, r.Filter))
 	case "read":
 		return host.Read(ctx, r.Name, r.URI)
 	case "prompts":
-		list, err := host.Prompts(ctx, r.Filter)
-		return pack(list, promptDefinitions), err
+		return encoded(host.Prompts(ctx, r.Filter))
 	case "prompt":
 		return host.Prompt(ctx, r.Name, r.Arguments)
 	case "complete":
-		return host.Complete(ctx, r.Name, payload)
+		return host.Complete(ctx, r.Name, r.Payload)
 	case "subscribe":
 		if err := host.Subscribe(ctx, r.Name, r.URI); err != nil {
 			return nil, err
@@ -134,8 +126,11 @@ func (c *session) dispatch(ctx context.Context, host *patchbay.Host, method stri
 	return nil, errors.New("unknown method " + method)
 }
 
-func (c *session) tell(ctx context.Context, method string, about callback) {
-	_ = c.line.Notify(ctx, &jsonrpc.Message{Method: method, Params: rawjson.EncodeNils(about)}) // It fails only if the caller has gone or stalled.
+func encoded(answer any, err error) (rawjson.Value, error) { return encode(answer), err }
+
+// tell fails only if the caller has gone or stalled.
+func (c *session) tell(ctx context.Context, method string, about callback) (told bool) {
+	return c.line.Notify(ctx, &jsonrpc.Message{Method: method, Params: encode(about)}) == nil
 }
 
 // caller passes on to the other end what a Host has to tell or ask during one request.
@@ -151,12 +146,11 @@ func (c *session) caller(ctx context.Context, r request) (caller patchbay.Caller
 		brief, stop := context.WithTimeout(ctx, wait)
 		defer stop()
 		about.Token = r.Token
-		c.tell(brief, method, about)
-		stalled.Store(brief.Err() != nil)
+		stalled.Store(!c.tell(brief, method, about))
 	}
 	ask := func(ctx context.Context, method string, about callback) (rawjson.Value, error) {
 		about.Token = r.Token
-		return c.line.Call(ctx, &jsonrpc.Message{Method: method, Params: rawjson.EncodeNils(about)})
+		return c.line.Call(ctx, &jsonrpc.Message{Method: method, Params: encode(about)})
 	}
 	if r.Offers.Progress {
 		caller.Progress = func(progress patchbay.Progress) { report("progress", callback{Progress: progress}) }

@@ -32,15 +32,8 @@ func Decode(data []byte, v any) error { return json.Unmarshal(data, v, lenient) 
 
 // Encode marshals v compactly; nil slices become []. It panics on a value that JSON cannot hold,
 // which includes a Value that nobody validated, since either is a mistake in the program.
-func Encode(v any) Value { return encode(v, lenient) }
-
-// EncodeNils is Encode for a value that Decode will rebuild: nil slices and maps become null, and so stay nil.
-func EncodeNils(v any) Value {
-	return encode(v, lenient, json.FormatNilSliceAsNull(true), json.FormatNilMapAsNull(true))
-}
-
-func encode(v any, options ...json.Options) Value {
-	data, err := json.Marshal(v, options...)
+func Encode(v any) Value {
+	data, err := json.Marshal(v, lenient)
 	if err != nil {
 		panic(err)
 	}

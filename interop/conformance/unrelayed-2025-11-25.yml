@@ -1,0 +1,2 @@
+server:
+  - tools-call-sampling

@@ -40,7 +40,7 @@ peers: ## Install the pinned servers, clients and peers from npm
 		{ rm -rf node_modules && npm ci && cp package-lock.json node_modules/.installed; }
 
 interop: peers ## Test against real servers and clients, and test a release
-	go test -tags interop -count=1 -timeout 30m $(ARGS) ./interop/...
+	SCRIPTED_MODEL=$(realpath $(CASES)/peers/scripted_model.py) go test -tags interop -count=1 -timeout 30m $(ARGS) ./interop/...
 
 conformance: peers ## Run the official conformance suite on the client and on the gateway
 	scripts/conformance-client

@@ -25,8 +25,9 @@ import (
 )
 
 const (
-	sandboxedIn = "PATCHBAY_INTEROP_DIR" // set inside the sandbox, to this folder
-	patience    = 3 * time.Minute        // for one command or one condition, on a busy machine
+	sandboxedIn   = "PATCHBAY_INTEROP_DIR" // set inside the sandbox, to this folder
+	scriptedModel = "SCRIPTED_MODEL"       // a stand-in for the Messages API, kept outside this repository
+	patience      = 3 * time.Minute        // for one command or one condition, on a busy machine
 )
 
 func TestMain(m *testing.M) {
@@ -67,9 +68,12 @@ func runInSandbox() error {
 	build.Env = append(os.Environ(), "CGO_ENABLED=0")
 	// The log by which go test caches a result lies outside the sandbox.
 	flags := slices.DeleteFunc(os.Args[1:], func(arg string) bool { return strings.HasPrefix(arg, "-test.testlogfile") })
-	tests := exec.Command("../scripts/sandbox", append([]string{
-		"-n", "-p", bin, "-r", self, filepath.Join(work, "state"), "env", sandboxedIn + "=" + here, self,
-	}, flags...)...)
+	shown := []string{"-n", "-p", bin, "-r", self}
+	command := []string{filepath.Join(work, "state"), "env", sandboxedIn + "=" + here}
+	if model := os.Getenv(scriptedModel); model != "" {
+		shown, command = append(shown, "-r", model), append(command, scriptedModel+"="+model)
+	}
+	tests := exec.Command("../scripts/sandbox", slices.Concat(shown, command, []string{self}, flags)...)
 	for _, cmd := range []*exec.Cmd{build, tests} {
 		cmd.Stdout, cmd.Stderr = os.Stdout, os.Stderr
 		if err := cmd.Run(); err != nil {

@@ -30,10 +30,14 @@ func (h *Host) Review(names ...string) ([]Review, error) {
 	return reviews, nil
 }
 
-// Approve lets a project's server start for as long as its entry stays as reviewed. It lifts the user's own
-// rejection, and fails if the entry has changed since the review.
-func (h *Host) Approve(ctx context.Context, review Review) error {
-	return h.decide(func(s *setup.Setup) error { return s.Approve(ctx, review.Name, review.Digest) })
+// Approve lets a project's servers start for as long as their entries stay as reviewed. It lifts the user's own
+// rejections, and approves none if one has changed since its review.
+func (h *Host) Approve(ctx context.Context, reviews ...Review) error {
+	digests := map[string]string{}
+	for _, review := range reviews {
+		digests[review.Name] = review.Digest
+	}
+	return h.decide(func(s *setup.Setup) error { return s.Approve(ctx, digests) })
 }
 
 // Reject stops a project's server from starting, in Claude Code too. An edit of the entry does not undo it.

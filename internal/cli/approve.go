@@ -1,8 +1,10 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -43,34 +45,35 @@ func (a *app) approve(ctx context.Context, names []string, askEach bool) error {
 	if err != nil {
 		return err
 	}
-	var approved []patchbay.Review
-	for _, review := range reviews {
-		if askEach && a.interactive() {
-			if !a.confirmReview(ctx, review) {
-				continue
-			}
-		} else if !a.json {
-			a.stdout.printf("%s\n", review)
-		}
-		if askEach && !a.interactive() {
-			continue
-		}
-		if err := host.Approve(ctx, review); err != nil {
-			return err
-		}
-		approved = append(approved, review)
-		a.done("Approved %s", review.Name)
-	}
-	switch {
-	case len(reviews) > 0 && askEach && !a.interactive():
+	if len(reviews) == 0 {
+		a.done("No server awaits approval")
+	} else if askEach && a.interactive() {
+		reviews = slices.DeleteFunc(reviews, func(review patchbay.Review) bool { return !a.confirmReview(ctx, review) })
+	} else if a.printReviews(reviews); askEach {
 		return fault.New(fault.Usage, "nothing was approved: there is no terminal on which to ask about %s", text.Count(len(reviews), "server")).
 			WithHint("ask the user to run: patchbay approve NAME, or patchbay approve --all")
-	case a.json:
-		a.printJSON(map[string]any{"approved": approved})
-	case len(reviews) == 0:
-		a.done("No server awaits approval")
 	}
-	return ctx.Err()
+	if len(reviews) > 0 && ctx.Err() == nil {
+		err = host.Approve(ctx, reviews...)
+	}
+	if err = cmp.Or(err, ctx.Err()); err != nil {
+		return err
+	}
+	for _, review := range reviews {
+		a.done("Approved %s", review.Name)
+	}
+	if a.json {
+		a.printJSON(map[string]any{"approved": reviews})
+	}
+	return nil
+}
+
+func (a *app) printReviews(reviews []patchbay.Review) {
+	for _, review := range reviews {
+		if !a.json {
+			a.stdout.printf("%s\n", review)
+		}
+	}
 }
 
 // done says what a command did, unless JSON is to say it.

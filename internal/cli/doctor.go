@@ -11,7 +11,6 @@ import (
 	"github.com/patchbay-mcp/patchbay"
 	"github.com/patchbay-mcp/patchbay/internal/config"
 	"github.com/patchbay-mcp/patchbay/internal/doctor"
-	"github.com/patchbay-mcp/patchbay/internal/setup"
 	"github.com/patchbay-mcp/patchbay/internal/text"
 )
 
@@ -60,7 +59,11 @@ type diagnosis struct {
 func (a *app) diagnose(ctx context.Context, names []string, noCheck, fix bool) (result diagnosis, err error) {
 	s, err := a.setup()
 	if err == nil && fix {
-		if result.Fixed, err = a.repair(ctx, s, names); err == nil {
+		result.Fixed, err = doctor.Fix(ctx, s, names...)
+		for _, repair := range result.Fixed {
+			a.printRepair("Fixed", repair)
+		}
+		if err == nil {
 			s, err = a.setup()
 		}
 	}
@@ -82,20 +85,10 @@ func (a *app) diagnose(ctx context.Context, names []string, noCheck, fix bool) (
 	return result, nil
 }
 
-func (a *app) repair(ctx context.Context, s *setup.Setup, names []string) ([]doctor.Repair, error) {
-	repairs := doctor.Repairs(s, names...)
-	for _, repair := range repairs {
-		if err := repair.Apply(ctx); err != nil {
-			return nil, err
-		}
-		if !a.json {
-			a.printRepair("Fixed", repair)
-		}
-	}
-	return repairs, nil
-}
-
 func (a *app) printRepair(lead string, repair doctor.Repair) {
+	if a.json {
+		return
+	}
 	a.done("%s %s", lead, strings.TrimPrefix(repair.Server+" in ", " in ")+config.Place(repair.File, repair.Line))
 	for _, change := range repair.Changes {
 		a.stdout.printf("  %s\n", text.Line(change))
@@ -151,7 +144,7 @@ func (a *app) printStory(s doctor.Server) {
 		}
 		line("shadows", story)
 	}
-	if !slices.ContainsFunc(s.Findings, func(f doctor.Finding) bool { return f.Hint == s.Hint }) && s.Status != patchbay.StatusFailed && s.Status != patchbay.StatusNeedsAuth {
+	if !slices.ContainsFunc(s.Findings, func(f doctor.Finding) bool { return f.Hint == s.Hint }) && s.Status != patchbay.StatusNeedsAuth {
 		a.printHint("  ", s.Hint)
 	}
 	for _, finding := range s.Findings {

@@ -59,7 +59,8 @@ func (a *app) printListing(listing patchbay.Listing) {
 		if detail != "" {
 			detail = " — " + text.Cut(detail, 300)
 		}
-		a.stdout.printf("%s: %s - %s%s\n", a.stdout.paint(bold, text.Line(server.Name)), target, a.status(server), detail)
+		status := strings.Replace(a.status(server), "- Not", "Not", 1) // One dash will do.
+		a.stdout.printf("%s: %s - %s%s\n", a.stdout.paint(bold, text.Line(server.Name)), target, status, detail)
 
 		hint := server.Hint
 		if server.Status == patchbay.StatusFailed {

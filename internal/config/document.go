@@ -144,6 +144,22 @@ func (d *Document) syntaxError(line int, cause error) error {
 	return fileError(d.File, line, hint, "the file is not valid JSON%s", slip)
 }
 
+// Object opens the object at a path, which need not exist.
+func (d *Document) Object(path []string) (rawjson.Object, error) {
+	object := d.Top
+	for depth, key := range path {
+		switch value := object.Get(key); {
+		case value != nil && rawjson.Kind(value) != '{':
+			return nil, fileError(d.File, d.Line(value), "write {} in its place", "%q is not an object", key)
+		case depth == 0 && key == projectsKey:
+			object = d.projects // They are split already, and may be many megabytes.
+		default:
+			object = rawjson.Open(value)
+		}
+	}
+	return object, nil
+}
+
 // Line returns the line on which a value starts. The value must be a slice of d.JSON.
 func (d *Document) Line(value rawjson.Value) int { return d.lineAt(d.offset(value)) }
 

@@ -74,7 +74,7 @@ func TestOneWindowsFolderInThreeSpellings(t *testing.T) {
 		t.Errorf("read %v", found)
 	}
 	for key, want := range map[string]string{"C:/p": "c:/p", "D:/new": "D:/new"} {
-		if got := (Folders{Key: key}).ProjectPath(doc.JSON); !slices.Equal(got, []string{"projects", want}) {
+		if got := (Folders{Key: key}).projectPath(doc.JSON); !slices.Equal(got, []string{"projects", want}) {
 			t.Errorf("%s is written to %q", key, got)
 		}
 	}

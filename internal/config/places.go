@@ -8,7 +8,6 @@ import (
 
 	"github.com/patchbay-mcp/patchbay/internal/environ"
 	"github.com/patchbay-mcp/patchbay/internal/rawjson"
-	"github.com/patchbay-mcp/patchbay/internal/safefile"
 )
 
 // Places is the outside world as a value. Every path is absolute.
@@ -34,18 +33,6 @@ func (p Places) UserFile() string {
 func (p Places) UserSettingsFile() string { return filepath.Join(p.ClaudeDir(), "settings.json") }
 
 func (p Places) backupsDir() string { return filepath.Join(p.ClaudeDir(), "backups") }
-
-// EditOptions returns how to write the user's file, or a .mcp.json or a settings file of a project.
-func (p Places) EditOptions(file string) safefile.EditOptions {
-	switch folder := filepath.Dir(file); {
-	case file == p.UserFile():
-		return safefile.EditOptions{Backups: p.backupsDir()}
-	case filepath.Base(file) == projectFile:
-		return safefile.EditOptions{Project: folder}
-	default:
-		return safefile.EditOptions{Project: filepath.Dir(folder)}
-	}
-}
 
 func (p Places) pluginsDir() string {
 	return p.movable("CLAUDE_CODE_PLUGIN_CACHE_DIR", filepath.Join(p.ClaudeDir(), "plugins"))

@@ -21,6 +21,19 @@ func (v Variable) String() string {
 	return v.Name + " goes into " + v.Field + " (" + string(v.State) + ")"
 }
 
+// Hint says how to give a value to a variable that is unset or withheld.
+func (v Variable) Hint() string {
+	switch {
+	case v.State == Withheld:
+		return "if the server should have it, copy it to a variable of another name and use that"
+	case v.Name == "CLAUDE_PROJECT_DIR":
+		return "it is set for the server, not for its entry; write ${CLAUDE_PROJECT_DIR:-.}"
+	case strings.HasPrefix(v.Name, "CLAUDE_PLUGIN_") || strings.HasPrefix(v.Name, optionPrefix):
+		return "it has a value only inside a plugin; write out what it stands for"
+	}
+	return "run: export " + v.Name + "=…"
+}
+
 // VariableState says what a reference expands to.
 type VariableState string
 
@@ -100,20 +113,12 @@ func (d *Definition) noteVariable(v Variable) {
 		return
 	}
 	d.Variables = append(d.Variables, v)
-	if v.State == Withheld {
-		d.warn("if the server should have it, copy it to a variable of another name and use that",
-			"%s uses ${%s}, which is withheld from servers and reads as empty", v.Field, v.Name)
+	switch v.State {
+	case Withheld:
+		d.warn(v.Hint(), "%s uses ${%s}, which is withheld from servers and reads as empty", v.Field, v.Name)
+	case Unset:
+		d.warn(v.Hint(), "%s uses ${%s}, which is not set, so it stays as written", v.Field, v.Name)
 	}
-	if v.State != Unset {
-		return
-	}
-	hint := "run: export " + v.Name + "=…"
-	if v.Name == "CLAUDE_PROJECT_DIR" {
-		hint = "it is set for the server, not for its entry; write ${CLAUDE_PROJECT_DIR:-.}"
-	} else if strings.HasPrefix(v.Name, "CLAUDE_PLUGIN_") || strings.HasPrefix(v.Name, optionPrefix) {
-		hint = "it has a value only inside a plugin; write out what it stands for"
-	}
-	d.warn(hint, "%s uses ${%s}, which is not set, so it stays as written", v.Field, v.Name)
 }
 
 func (d *Definition) checkWhitespace(f Field) {

@@ -39,16 +39,16 @@ func (p Places) File(scope Scope, folders Folders) string {
 func (f Folders) ServersPath(scope Scope, doc []byte) []string {
 	switch scope {
 	case Local:
-		return append(f.ProjectPath(doc), serversKey)
+		return append(f.projectPath(doc), serversKey)
 	case Project:
 		return serversPath(rawjson.Open(doc))
 	}
 	return []string{serversKey}
 }
 
-// ProjectPath returns the keys that lead to this project's part of doc, the plain JSON of the user's file.
+// projectPath returns the keys that lead to this project's part of doc, the plain JSON of the user's file.
 // It keeps to a spelling of the key that is already there, and prefers one with forward slashes.
-func (f Folders) ProjectPath(doc []byte) []string {
+func (f Folders) projectPath(doc []byte) []string {
 	key := filepath.ToSlash(f.Key)
 	if !hasDrive(key) {
 		return []string{projectsKey, key}

@@ -92,3 +92,6 @@ func (s *Sources) readLocalServers(user *userFile) {
 		}
 	}
 }
+
+// ProjectPath returns the keys under which the user's file has, or would have, this project.
+func (s *Sources) ProjectPath() []string { return s.Folders.projectPath(s.user.JSON) }

@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/patchbay-mcp/patchbay"
 	"github.com/patchbay-mcp/patchbay/internal/config"
@@ -127,6 +128,12 @@ func misplacedFiles(s *setup.Setup) (problems []config.Problem) {
 func examineServer(server *resolve.Server, view patchbay.Server, findings []Finding) Server {
 	d := server.Definition
 	out := Server{Server: view, Rule: server.Reason, Variables: d.Variables, Findings: findings}
+	if strings.HasPrefix(out.Rule, "by ") { // The reason continues the status: "disabled by …".
+		out.Rule = string(view.Status) + " " + out.Rule
+	}
+	if view.Status == patchbay.StatusFailed {
+		out.Hint = "" // Its finding has a better one than to run doctor.
+	}
 	for _, other := range server.Others {
 		shadow := Shadow{Scope: other.Scope, Source: other.File, Line: other.Line, Target: other.Target(), Lost: lost(other.Definition, d)}
 		if other.Verdict != resolve.Allowed {

@@ -21,8 +21,8 @@ type Repair struct {
 	Server  string   `json:"server"`
 	Changes []string `json:"changes"` // in words
 
-	options safefile.EditOptions
-	apply   func(content []byte, doc *config.Document) ([]byte, error)
+	object []string // the keys that lead to the servers that it is about
+	apply  func(text []byte, doc *config.Document, servers rawjson.Object) ([]byte, error)
 }
 
 // Repairs returns what can be put right in the user's and the project's own files. If names are given,
@@ -34,7 +34,6 @@ func Repairs(s *setup.Setup, names ...string) (repairs []Repair) {
 			continue
 		}
 		if repair, ok := repairEntry(d); ok {
-			repair.options = s.Places.EditOptions(d.File)
 			repairs = append(repairs, repair)
 		}
 		if d.Scope == config.Project && (len(d.Path) == 1 || d.Path[0] != "mcpServers") &&
@@ -44,27 +43,43 @@ func Repairs(s *setup.Setup, names ...string) (repairs []Repair) {
 	}
 	for _, d := range misshapen { // Last, because it moves the entries. That would lose any comments among them.
 		if content, err := safefile.Read(d.File); err == nil && rawjson.Valid(bytes.TrimPrefix(content, []byte("\ufeff"))) {
-			repairs = append(repairs, Repair{File: d.File, Changes: []string{`put the servers under "mcpServers"`}, options: s.Places.EditOptions(d.File), apply: rewrap})
+			repairs = append(repairs, Repair{File: d.File, Changes: []string{`put the servers under "mcpServers"`}, apply: rewrap})
 		}
 	}
 	return repairs
 }
 
-// Apply makes the repair, unless the entry has changed since it was read.
-func (r Repair) Apply(ctx context.Context) error {
-	return safefile.Edit(ctx, r.File, r.options, func(content []byte) ([]byte, error) {
-		doc, err := config.ParseDocument(r.File, content)
-		if err != nil {
-			return nil, err
+// Fix makes the [Repairs], with one write for each object of servers, and returns those that it made.
+// It stops at an entry that has changed since it was read.
+func Fix(ctx context.Context, s *setup.Setup, names ...string) (fixed []Repair, err error) {
+	for repairs := Repairs(s, names...); len(repairs) > 0; {
+		first := repairs[0]
+		together := func(r Repair) bool {
+			return r.File == first.File && slices.Equal(r.object, first.object) && (r.Server == "") == (first.Server == "")
 		}
-		if content, err = r.apply(content, doc); err != nil {
-			return nil, fault.New(fault.Failure, "%s: %w", r.File, err)
+		batch := slices.DeleteFunc(slices.Clone(repairs), func(r Repair) bool { return !together(r) })
+		if err := applyAll(ctx, s.Editor(first.File), batch); err != nil {
+			return fixed, err
 		}
-		return content, nil
+		fixed, repairs = append(fixed, batch...), slices.DeleteFunc(repairs, together)
+	}
+	return fixed, nil
+}
+
+func applyAll(ctx context.Context, editor config.Editor, repairs []Repair) error {
+	return editor.Edit(ctx, func(doc *config.Document, around func([]string) []byte) ([]byte, error) {
+		servers, err := doc.Object(repairs[0].object)
+		text := around(repairs[0].object)
+		for _, repair := range repairs {
+			if err == nil {
+				text, err = repair.apply(text, doc, servers)
+			}
+		}
+		return text, err
 	})
 }
 
-func rewrap(content []byte, doc *config.Document) (_ []byte, err error) {
+func rewrap(content []byte, doc *config.Document, _ rawjson.Object) (_ []byte, err error) {
 	path := config.Folders{}.ServersPath(config.Project, doc.JSON)
 	moved, servers := path, rawjson.Get(doc.JSON, path...)
 	if path == nil {
@@ -93,13 +108,14 @@ func repairEntry(definition *config.Definition) (Repair, bool) {
 	if _, _, err := config.ParseEntry(d.fields.Bytes()); err != nil || d.changes == nil {
 		return Repair{}, false
 	}
-	apply := func(content []byte, doc *config.Document) ([]byte, error) {
-		if consent.Digest(rawjson.Get(doc.JSON, definition.Path...)) != consent.Digest(definition.Raw) {
+	apply := func(content []byte, _ *config.Document, servers rawjson.Object) ([]byte, error) {
+		if consent.Digest(servers.Get(definition.Name)) != consent.Digest(definition.Raw) {
 			return nil, fault.New(fault.Failure, "%q has changed since it was read", definition.Name).WithHint("run again: patchbay doctor --fix")
 		}
 		return patch(content, definition.Path, config.Members(definition.Raw), d.fields)
 	}
-	return Repair{File: definition.File, Line: definition.Line, Server: definition.Name, Changes: d.changes, apply: apply}, true
+	object := definition.Path[:len(definition.Path)-1]
+	return Repair{File: definition.File, Line: definition.Line, Server: definition.Name, Changes: d.changes, object: object, apply: apply}, true
 }
 
 // patch edits only the members that differ, so that layout and comments stay.

@@ -2,6 +2,7 @@ package doctor
 
 import (
 	"cmp"
+	"fmt"
 	"net/url"
 	"slices"
 	"strings"
@@ -46,14 +47,17 @@ func failure(d *config.Definition, view patchbay.Server) Finding {
 	if view.Status == patchbay.StatusNeedsAuth {
 		cause, hint, severity = cmp.Or(view.Detail, "it needs a login"), cmp.Or(hint, "run: "+resolve.Command("login", d.Name)), config.Warning
 	}
+	if hint == "" || strings.HasPrefix(hint, "run: patchbay doctor") {
+		if hint = "for all that it wrote, run: " + resolve.Command("logs", d.Name); d.Launch.Type != config.Stdio {
+			hint = "check that the server is up, and the url in " + config.Place(d.File, d.Line)
+		}
+	}
 	if empty := emptyVariables(d); len(empty) > 0 {
 		v := empty[0]
-		if v.State == config.Unset {
-			hint = "run: export " + v.Name + "=…"
-		}
-		return d.Problem(config.Error, hint, "%s; the likely cause is that ${%s} in %s is %s", cause, v.Name, v.Field, v.State)
+		cause = strings.TrimSpace(fmt.Sprintf("%s\nthe likely cause is that ${%s} in %s is %s", cause, v.Name, v.Field, v.State))
+		hint, severity = v.Hint(), config.Error
 	}
-	return d.Problem(severity, cmp.Or(hint, "run: "+resolve.Command("logs", d.Name)), "%s", cause)
+	return d.Problem(severity, hint, "%s", cause)
 }
 
 // emptyVariables returns the references that got no value, in the given fields or else in any.

@@ -61,7 +61,7 @@ func (w *world) approve(name string) error {
 	s := w.load()
 	c, err := s.ProjectEntry(name)
 	w.must(err)
-	return s.Approve(w.Context(), name, consent.Digest(c.Raw))
+	return s.Approve(w.Context(), map[string]string{name: consent.Digest(c.Raw)})
 }
 
 func TestApprovalCoversOneDefinition(t *testing.T) {
@@ -78,7 +78,7 @@ func TestApprovalCoversOneDefinition(t *testing.T) {
 		w.write(entry(edit))
 		w.expect("a project pending")
 	}
-	if err := w.load().Approve(t.Context(), "a", consent.Digest([]byte(`{"command": "a"}`))); !errors.Is(err, fault.NotAllowed) {
+	if err := w.load().Approve(t.Context(), map[string]string{"a": consent.Digest([]byte(`{"command": "a"}`))}); !errors.Is(err, fault.NotAllowed) {
 		t.Errorf("approving what was not shown: %v", err)
 	}
 }

@@ -19,26 +19,41 @@ func updateConsent(ctx context.Context, stateDir string, change func(*consent.Re
 	})
 }
 
-// Approve lets a project's server start, provided that its entry is still the one that was shown.
-func (s *Setup) Approve(ctx context.Context, name, digest string) error {
+// Approve lets a project's servers start, given the digest of each as it was shown. If one is refused, none is approved.
+func (s *Setup) Approve(ctx context.Context, digests map[string]string) error {
+	names, files := slices.Sorted(maps.Keys(digests)), map[string]string{}
+	for _, name := range names {
+		c, err := s.approvable(name, digests[name])
+		if err != nil {
+			return err
+		}
+		files[name] = c.File
+	}
+	err := updateConsent(ctx, s.Places.StateDir, func(record *consent.Record) {
+		for name, file := range files {
+			record.Approved.Put(file, name, digests[name])
+		}
+	})
+	for _, name := range names {
+		if err == nil {
+			rejects := func(settings *config.Settings) bool { return slices.Contains(settings.Rejected, name) }
+			err = s.applyToChoices(ctx, rejects, excluding(config.RejectedKey, name))
+		}
+	}
+	return err
+}
+
+func (s *Setup) approvable(name, digest string) (resolve.Candidate, error) {
 	c, err := s.ProjectEntry(name)
-	if err != nil {
-		return err
+	switch {
+	case err != nil:
+		return c, err
+	case consent.Digest(c.Raw) != digest:
+		return c, fault.New(fault.NotAllowed, "the entry of %q has changed since it was shown", name).WithHint("run again: %s", resolve.Command("approve", name))
+	case c.Firm:
+		return c, fault.New(fault.NotAllowed, "%q is rejected %s", name, c.Reason).WithHint("%s", c.Hint)
 	}
-	if consent.Digest(c.Raw) != digest {
-		return fault.New(fault.NotAllowed, "the entry of %q has changed since it was shown", name).WithHint("run again: %s", resolve.Command("approve", name))
-	}
-	if c.Firm {
-		return fault.New(fault.NotAllowed, "%q is rejected %s", name, c.Reason).WithHint("%s", c.Hint)
-	}
-	if err := resolve.Permit(s.Sources, c.Definition); err != nil {
-		return err
-	}
-	if err := updateConsent(ctx, s.Places.StateDir, func(record *consent.Record) { record.Approved.Put(c.File, name, digest) }); err != nil {
-		return err
-	}
-	rejects := func(settings *config.Settings) bool { return slices.Contains(settings.Rejected, name) }
-	return s.applyToChoices(ctx, rejects, excluding(config.RejectedKey, name))
+	return c, resolve.Permit(s.Sources, c.Definition)
 }
 
 // Reject stops a project's server, in Claude Code too, whatever its entry comes to say.
@@ -81,9 +96,7 @@ func (s *Setup) Disable(ctx context.Context, name string) error {
 	if _, err := s.Server(name); err != nil {
 		return err
 	}
-	return s.apply(ctx, s.Places.UserFile(), topLevel, func(doc, plain []byte, _ []string) ([]byte, error) {
-		return including(config.DisabledKey, name)(doc, plain, s.Folders.ProjectPath(plain))
-	})
+	return s.apply(ctx, s.Places.UserFile(), [][]string{s.ProjectPath()}, including(config.DisabledKey, name))
 }
 
 // Enable undoes Disable.

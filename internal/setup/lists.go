@@ -5,14 +5,12 @@ import (
 	"slices"
 
 	"github.com/patchbay-mcp/patchbay/internal/config"
-	"github.com/patchbay-mcp/patchbay/internal/fault"
 	"github.com/patchbay-mcp/patchbay/internal/jsonedit"
 	"github.com/patchbay-mcp/patchbay/internal/rawjson"
-	"github.com/patchbay-mcp/patchbay/internal/safefile"
 )
 
-// A change edits the object at a path in one of Claude Code's files. plain is the file as plain JSON.
-type change func(doc, plain []byte, object []string) ([]byte, error)
+// A change edits the object at a path in one of Claude Code's files, given its fields.
+type change func(text []byte, object []string, fields rawjson.Object) ([]byte, error)
 
 // including puts a name in the list under key.
 func including(key, name string) change {
@@ -34,41 +32,41 @@ func isName(name string) func(rawjson.Value) bool {
 }
 
 func editingList(key string, edit func([]rawjson.Value) []rawjson.Value) change {
-	return func(doc, plain []byte, object []string) ([]byte, error) {
-		path := append(slices.Clip(object), key)
-		list := slices.Collect(rawjson.Elements(rawjson.Get(plain, path...)))
+	return func(text []byte, object []string, fields rawjson.Object) ([]byte, error) {
+		list := slices.Collect(rawjson.Elements(fields.Get(key)))
 		if edited := edit(list); len(edited) != len(list) {
-			return jsonedit.Set(doc, path, rawjson.Array(edited))
+			return jsonedit.Set(text, append(slices.Clip(object), key), rawjson.Array(edited))
 		}
-		return doc, nil
+		return text, nil
 	}
 }
 
 func deleting(keys ...string) change {
-	return func(doc, _ []byte, object []string) (_ []byte, err error) {
+	return func(text []byte, object []string, _ rawjson.Object) (_ []byte, err error) {
 		for _, key := range keys {
-			if doc, err = jsonedit.Delete(doc, append(slices.Clip(object), key)); err != nil {
+			if text, err = jsonedit.Delete(text, append(slices.Clip(object), key)); err != nil {
 				return nil, err
 			}
 		}
-		return doc, nil
+		return text, nil
 	}
 }
 
 // apply makes a change to each of the objects in a file.
 func (s *Setup) apply(ctx context.Context, file string, objects [][]string, edit change) error {
-	return safefile.Edit(ctx, file, s.Places.EditOptions(file), func(doc []byte) ([]byte, error) {
-		parsed, err := config.ParseDocument(file, doc)
-		if err != nil {
-			return nil, err
-		}
-		for _, object := range objects {
-			if doc, err = edit(doc, parsed.JSON, object); err != nil {
-				return nil, fault.New(fault.Failure, "%s: %w", file, err)
+	for _, object := range objects {
+		err := s.Editor(file).Edit(ctx, func(doc *config.Document, around func([]string) []byte) ([]byte, error) {
+			fields, err := doc.Object(object)
+			if err != nil {
+				return nil, err
 			}
+			return edit(around(object), object, fields)
+		})
+		if err != nil {
+			return err
 		}
-		return doc, nil
-	})
+	}
+	return nil
 }
 
 // topLevel is the objects of a change to a file as a whole.

@@ -70,7 +70,7 @@ func TestAddSeesAChangeSinceTheFileWasRead(t *testing.T) {
 }
 
 func TestAddKeepsToAWindowsKeyThatIsThere(t *testing.T) {
-	to := Destination{Scope: Local, File: filepath.Join(t.TempDir(), "file"), Folders: Folders{Key: "C:/p"}}
+	to := Destination{Scope: Local, Editor: Editor{File: filepath.Join(t.TempDir(), "file")}, Folders: Folders{Key: "C:/p"}}
 	_ = os.WriteFile(to.File, []byte(`{"projects":{"C:\\p":{},"c:/p":{}}}`), 0o600)
 	_, _, err := to.Add(t.Context(), rawjson.Open([]byte(`{"a":1}`)))
 	if got, _ := os.ReadFile(to.File); err != nil || string(got) != `{"projects":{"C:\\p":{},"c:/p":{"mcpServers":{"a":1}}}}` {

@@ -8,7 +8,7 @@ ARGS =
 FUZZTIME = 20s
 CASES = ../shared
 
-.PHONY: build test race vet lint cross examples peers interop conformance compat bench bench-check fuzz docs snapshot clean help
+.PHONY: build test race soak vet lint cross examples peers interop conformance compat bench bench-check fuzz docs snapshot clean help
 
 build: ## Build bin/patchbay
 	CGO_ENABLED=0 go build -o bin/patchbay ./cmd/patchbay
@@ -18,6 +18,9 @@ test: ## Run the tests that need only Go
 
 race: ## Run them under the race detector
 	go test -race $(ARGS) ./...
+
+soak: ## Make 100,000 calls over every transport amid faults; ARGS='-soak.seed 2' makes others
+	go test -count=1 -timeout 30m -v -run '^TestSoak$$' . -soak.calls 100000 $(ARGS)
 
 vet: ## Run go vet
 	go vet -tags interop ./...

@@ -12,6 +12,7 @@ import (
 	"net/url"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/net/http/httpproxy"
@@ -30,7 +31,8 @@ const idleTimeout = 90 * time.Second
 type Transport struct {
 	inner *http.Transport
 	// trust loads the extra CAs before the first request, so that a server that is never contacted costs nothing.
-	trust func() error
+	trust    func() error
+	closings atomic.Int64
 }
 
 // New returns a transport that follows env's HTTPS_PROXY, HTTP_PROXY, NO_PROXY and NODE_EXTRA_CA_CERTS.
@@ -65,7 +67,11 @@ func (t *Transport) RoundTrip(r *http.Request) (*http.Response, error) {
 		r = r.Clone(r.Context())
 		r.Header.Set("User-Agent", "patchbay/"+version.String())
 	}
+	closings := t.closings.Load()
 	response, err := t.inner.RoundTrip(r)
+	if t.closings.Load() != closings { // In looking for a connection, this request may have undone the closing.
+		t.inner.CloseIdleConnections()
+	}
 	if _, ok := errors.AsType[x509.UnknownAuthorityError](err); ok {
 		if badCAs != nil {
 			return nil, fault.New(fault.Unreachable, "%w, and %w", err, badCAs)
@@ -79,8 +85,11 @@ func (t *Transport) RoundTrip(r *http.Request) (*http.Response, error) {
 	return response, err
 }
 
-// CloseIdleConnections is what http.Client's method of that name calls.
-func (t *Transport) CloseIdleConnections() { t.inner.CloseIdleConnections() }
+// CloseIdleConnections is what http.Client's method of that name calls. It also covers the requests under way.
+func (t *Transport) CloseIdleConnections() {
+	t.closings.Add(1)
+	t.inner.CloseIdleConnections()
+}
 
 // checkTunnel says that a refusal is the proxy's, which net/http reports as a bare "Forbidden".
 func checkTunnel(_ context.Context, _ *url.URL, request *http.Request, response *http.Response) error {

@@ -134,6 +134,15 @@ func TestEndingASessionSpendsNoRefreshToken(t *testing.T) {
 	w.saw(0, "refresh_token")
 }
 
+func TestRefreshLeavesNoConnectionOpen(t *testing.T) {
+	w := loggedIn(t, oauthtest.Options{})
+	closing := make(chan bool, 1)
+	w.issuer.Intercept("refresh_token", func(_ http.ResponseWriter, r *http.Request) { closing <- r.Close })
+	w.issuer.Expire()
+	w.must(w.call(w.client()))
+	w.same(<-closing, true)
+}
+
 func TestOnlyOneRetry(t *testing.T) {
 	w := loggedIn(t, oauthtest.Options{})
 	attempts := make(chan string, 8)

@@ -71,6 +71,7 @@ func (s *remote) ask(ctx context.Context, method, address string, header http.He
 		return reply{}, fault.New(fault.Failure, "%q is no web address", quote(address, s.launch.Secrets))
 	}
 	request.Header = header
+	request.Close = true // A refresh can outlast the client, and then nothing would close its connection.
 	header.Set("Accept", "application/json")
 	answer := reply{from: quote(httpclient.Bare(request.URL), s.launch.Secrets)}
 	response, err := (&http.Client{Transport: gated{s}, CheckRedirect: s.checkProviderRedirect}).Do(request)

@@ -68,10 +68,10 @@ func findEndpoint(stream *eventStream, response *http.Response, configured strin
 
 // Send posts a message. Its answer comes on the stream.
 func (s *SSE) Send(ctx context.Context, m *jsonrpc.Message) error {
-	ctx, abort := context.WithCancel(ctx)
+	exchanging, abort := context.WithCancel(s.life)
 	defer abort()
-	defer context.AfterFunc(s.life, abort)()
-	response, err := exchange(ctx, s.Client, http.MethodPost, s.endpoint, http.Header{}, m)
+	defer context.AfterFunc(ctx, abort)()
+	response, err := exchange(exchanging, s.Client, http.MethodPost, s.endpoint, http.Header{}, m)
 	if HasStatus(err, http.StatusNotFound) {
 		return jsonrpc.Undelivered(errSessionExpired)
 	} else if err != nil {

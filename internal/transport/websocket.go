@@ -31,6 +31,7 @@ type WebSocket struct {
 func (w *WebSocket) Open(ctx context.Context, conn *jsonrpc.Conn) error {
 	//nolint:bodyclose // the library owns the body
 	socket, response, err := websocket.Dial(ctx, w.URL, &websocket.DialOptions{HTTPClient: w.Client, Subprotocols: []string{"mcp"}})
+	defer w.Client.CloseIdleConnections() // A redirect or a refusal leaves one.
 	if err != nil && response != nil && response.StatusCode != http.StatusSwitchingProtocols {
 		return statusError(response)
 	} else if err != nil {

@@ -68,7 +68,7 @@ func (m *member) describe(failure error) Server {
 	}
 	if m.upstream != nil {
 		info := m.upstream.Info()
-		server.Instructions, server.Capabilities, server.Tools = info.Instructions, info.Capabilities, len(m.knownTools().tools)
+		server.Instructions, server.Capabilities, server.Tools = info.Instructions, info.Capabilities, m.countTools()
 	}
 	return server
 }

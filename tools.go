@@ -76,8 +76,8 @@ func (h *Host) Search(ctx context.Context, query Query) (ToolList, error) {
 		query.Limit = 5
 	}
 	all := h.catalogOf(g.roster)
-	found := ToolList{Tools: []Tool{}, Unavailable: g.unavailable}
-	for _, i := range all.index().Search(search.Query{Text: query.Text, Limit: query.Limit, Server: query.Server}) {
+	found := ToolList{Tools: []Tool{}, Unavailable: g.unavailable, Unknown: all.index().Unknown(search.Query(query))}
+	for _, i := range all.index().Search(search.Query(query)) {
 		found.Tools = append(found.Tools, all.tools[i])
 	}
 	return found, nil

@@ -1,6 +1,7 @@
 package patchbay
 
 import (
+	"bytes"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -62,7 +63,7 @@ func TestListsPastTheLimitsAreRefused(t *testing.T) {
 
 func TestCachedListsStartNothing(t *testing.T) {
 	server := testServer("-instructions=Be kind.", "-only-tools")
-	server["env"].(entry)["ACCOUNT"] = "${ACCOUNT}"
+	server["env"].(entry)["ACCOUNT"], server["disabledTools"] = "${ACCOUNT}", []string{"crash"}
 	w := newWorld(t, map[string]entry{"s": server})
 	w.Env = append(w.Env, "ACCOUNT=one")
 	visit := func() ToolList {
@@ -74,7 +75,9 @@ func TestCachedListsStartNothing(t *testing.T) {
 		listing, err := host.Servers(t.Context())
 		w.must(err)
 		w.equal(listing.Servers[0].Instructions, "Be kind.")
-		return w.tools(host, Filter{})
+		list := w.tools(host, Filter{})
+		w.equal(listing.Servers[0].Tools, len(list.Tools))
+		return list
 	}
 	w.equal(w.tools(w.open(), Filter{Cached: true}).Unavailable[0].Status, StatusIdle)
 	first := visit()
@@ -87,11 +90,20 @@ func TestCachedListsStartNothing(t *testing.T) {
 	w.equal(w.recorded("start"), 2)
 
 	cached, _ := filepath.Glob(filepath.Join(w.CacheDir, "lists", "*"))
-	for _, file := range cached {
-		w.write(file, []byte(`{"version":1,"lists":[{"names":["cut short`))
+	for i, damage := range []func([]byte) []byte{
+		func(data []byte) []byte { return data[:len(data)-1] },
+		func(data []byte) []byte { return bytes.Replace(data, []byte("unchanged"), []byte("exchanged"), 1) },
+		func(data []byte) []byte { return make([]byte, len(data)) },
+		func([]byte) []byte { return nil },
+	} {
+		for _, file := range cached {
+			data, err := os.ReadFile(file)
+			w.must(err)
+			w.write(file, damage(data))
+		}
+		w.equal(visit(), first)
+		w.equal(w.recorded("start"), 3+i)
 	}
-	w.equal(visit(), first)
-	w.equal(w.recorded("start"), 3)
 }
 
 func TestCacheThatCannotBeWrittenCostsOnlyTime(t *testing.T) {

@@ -37,6 +37,23 @@ func (m *member) knownTools() *toolTable {
 	return noTools
 }
 
+// countTools opens no definition if it can help it, since every list of servers asks for this.
+func (m *member) countTools() (n int) {
+	list, _ := m.upstream.Known(mcp.Tools)
+	if list == nil {
+		return 0
+	}
+	if t := m.tools.Load(); t != nil && t.list == list || list.Mirrored {
+		return len(m.table(list).tools)
+	}
+	for _, item := range list.Items {
+		if rule, _ := m.ToolRule(item.Name); item.Name != "" && rule != resolve.Deny {
+			n++
+		}
+	}
+	return n
+}
+
 func (m *member) table(list *upstream.List) *toolTable {
 	if t := m.tools.Load(); t != nil && t.list == list {
 		return t

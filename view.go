@@ -85,6 +85,7 @@ type ToolList struct {
 	Tools       []Tool        `json:"tools"`
 	Unavailable []Unavailable `json:"unavailable"`
 	Omitted     []Omitted     `json:"omitted,omitempty"`
+	Unknown     []string      `json:"unknown,omitempty"` // names in a "select:" query that stand for no tool
 }
 
 // Omitted names a tool that is left out of a list, with the reason.

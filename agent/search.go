@@ -49,7 +49,7 @@ func (t *Toolbox) search(ctx context.Context, arguments rawjson.Value) (finding,
 
 func (t *Toolbox) searchReply(ctx context.Context, found finding) (rawjson.Value, error) {
 	notes := found.notes()
-	if _, selected := found.selected(); selected && len(found.Tools) > 0 {
+	if strings.HasPrefix(found.Text, "select:") && len(found.Tools) > 0 {
 		entries := make([]string, len(found.Tools))
 		for i, tool := range found.Tools {
 			entries[i] = entry(tool, visible(tool.Description), inputSchemaOf(tool))
@@ -93,24 +93,11 @@ func (t *Toolbox) lead(ctx context.Context, found finding) (string, error) {
 	return lead, nil
 }
 
-func (f finding) selected() (names []string, ok bool) {
-	list, ok := strings.CutPrefix(f.Text, "select:")
-	return strings.FieldsFunc(list, func(r rune) bool { return r == ',' || r == ' ' }), ok
-}
-
 // notes says what is missing from a reply.
 func (f finding) notes() string {
 	var unknown string
-	if names, selected := f.selected(); selected {
-		names = slices.DeleteFunc(names, func(name string) bool {
-			return slices.ContainsFunc(f.Tools, func(tool patchbay.Tool) bool {
-				name := strings.ToLower(name)
-				return strings.HasSuffix(name, strings.ToLower(tool.ID)) || strings.HasSuffix(name, strings.ToLower(tool.Name))
-			})
-		})
-		if len(names) > 0 {
-			unknown = "Not found: " + summary(strings.Join(names, ", "), maxSignature)
-		}
+	if len(f.Unknown) > 0 {
+		unknown = "Not found: " + summary(strings.Join(f.Unknown, ", "), maxSignature)
 	}
 	return paragraphs(unknown, missingNote(f.Unavailable))
 }

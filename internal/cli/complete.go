@@ -179,9 +179,12 @@ func (c completer) call() completions {
 		return c.toolsOf(c.args[0])
 	}
 	name, earlier := toolName(c.ctx, c.host, c.args)
-	for _, tool := range c.cachedTools("") {
-		if spells(name, tool.Server, tool.Name, tool.ID) {
-			return schema.Parse(tool.InputSchema).Complete(earlier, c.word)
+	likely, _, _ := strings.Cut(name, ".")
+	for _, server := range []string{likely, ""} { // All servers' tools are asked for only if need be.
+		for _, tool := range c.cachedTools(server) {
+			if spells(name, tool.Server, tool.Name, tool.ID) {
+				return schema.Parse(tool.InputSchema).Complete(earlier, c.word)
+			}
 		}
 	}
 	return nil

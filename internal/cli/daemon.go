@@ -17,7 +17,7 @@ func init() { register(groupRun, (*app).daemonCommand) }
 
 func (a *app) daemonCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:   "daemon status|stop",
+		Use:   "daemon",
 		Short: "Look at or stop the process that keeps servers warm",
 		Long: `The daemon keeps servers running from one command to the next. It starts when it is
 first needed and goes when it has been idle for 30 minutes; it needs no setting up.`,

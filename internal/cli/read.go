@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/yosida95/uritemplate/v3"
 
+	"github.com/patchbay-mcp/patchbay"
 	"github.com/patchbay-mcp/patchbay/internal/fault"
 	"github.com/patchbay-mcp/patchbay/internal/mention"
 	"github.com/patchbay-mcp/patchbay/internal/output"
@@ -54,7 +55,7 @@ func (a *app) readResource(ctx context.Context, word string, values []string) (r
 		if errors.Is(err, fault.Usage) && fault.From(err).Hint == "" {
 			return fault.From(err).WithHint("list them with: patchbay resources")
 		}
-		if err == nil && len(values) > 0 {
+		if err == nil && (len(values) > 0 || isListedTemplate(ctx, host, named)) {
 			named.URI, err = fillTemplate(named.URI, values)
 		}
 		if err == nil {
@@ -63,6 +64,14 @@ func (a *app) readResource(ctx context.Context, word string, values []string) (r
 		return err
 	})
 	return result, err
+}
+
+func isListedTemplate(ctx context.Context, host service.Host, named mention.Mention) bool {
+	if !strings.Contains(named.URI, "{") {
+		return false
+	}
+	list, _ := host.Resources(ctx, patchbay.Filter{Server: named.Server}) // The read that follows reports what is wrong.
+	return slices.ContainsFunc(list.Resources, func(r patchbay.Resource) bool { return r.Template && r.URI == named.URI })
 }
 
 func fillTemplate(uri string, words []string) (string, error) {

@@ -26,6 +26,9 @@ func (a *app) restartCommand() *cobra.Command {
 			} else {
 				a.stdout.printf("Restarted %s.\n", text.Line(args[0]))
 			}
+			if a.inDaemon == nil && !a.json {
+				a.remark("With no daemon, it stops again when this command ends.")
+			}
 			return nil
 		},
 	}

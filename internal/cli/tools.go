@@ -119,6 +119,9 @@ func (a *app) printTools(list patchbay.ToolList, summaryLength int) {
 	for _, tool := range list.Omitted {
 		a.warn("%s", text.Line(tool.Server+"."+tool.Name+" is left out: "+tool.Reason))
 	}
+	for _, name := range list.Unknown {
+		a.warn("no tool is named %q", text.Cut(name, briefSummary))
+	}
 	a.warnUnavailable(list.Unavailable)
 }
 

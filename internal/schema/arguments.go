@@ -238,7 +238,7 @@ func (g given) encode(path string, s shape, wrap bool) (rawjson.Value, error) {
 	case kinds&kindArray != 0 && wrap:
 		return encodeElements(path, s, []given{g})
 	}
-	return nil, fault.New(fault.Usage, "argument %s takes %s", quote(path), s.spell(true)).
+	return nil, fault.New(fault.Usage, "argument %s must be of type %s", quote(path), s.spell(true)).
 		WithHint("to send another type all the same: %s:=JSON", text.ShellWord(path))
 }
 

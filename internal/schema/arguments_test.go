@@ -1,10 +1,13 @@
 package schema
 
 import (
+	"encoding/json"
 	"errors"
 	"io/fs"
+	"maps"
 	"strings"
 	"testing"
+	"unicode/utf8"
 
 	"github.com/patchbay-mcp/patchbay/internal/fault"
 )
@@ -41,9 +44,9 @@ func TestArguments(t *testing.T) {
 
 		`title`:                `"title" is not key=value, key:=JSON or key@file`,
 		`=x`:                   `"=x" is not key=value, key:=JSON or key@file`,
-		`n=five`:               `argument "n" takes integer`,
-		`n=`:                   `argument "n" takes integer`,
-		`draft=yes`:            `argument "draft" takes boolean`,
+		`n=five`:               `argument "n" must be of type integer`,
+		`n=`:                   `argument "n" must be of type integer`,
+		`draft=yes`:            `argument "draft" must be of type boolean`,
 		`n=1 n=2`:              `argument "n" is given 2 times, but takes one value`,
 		`tags=[a,b]`:           `argument "tags" is not valid JSON`,
 		`free:=secret`:         `argument "free" is not valid JSON`,
@@ -95,4 +98,28 @@ func TestComplete(t *testing.T) {
 			t.Errorf("%s: got %q, want %s", line, got, want)
 		}
 	}
+}
+
+// Whatever a script puts after the equals sign of a string field is that field's value, and changes no other.
+func FuzzArgumentTextStaysText(f *testing.F) {
+	for _, seed := range []string{"", "000123", "@note", `","n":5`, "a=b:=c", "null", "{\n}", "\xff"} {
+		f.Add(seed)
+	}
+	s := Parse([]byte(issueSchema))
+	f.Fuzz(func(t *testing.T, value string) {
+		got, err := s.Arguments([]string{"n=1", "title=" + value}, func(path string) ([]byte, error) {
+			t.Errorf("%q was read", path)
+			return nil, fs.ErrNotExist
+		})
+		if !utf8.ValidString(value) {
+			if !errors.Is(err, fault.Usage) {
+				t.Errorf("%q, which JSON cannot carry, gave %s, %v", value, got, err)
+			}
+			return
+		}
+		var decoded map[string]any
+		if err = errors.Join(err, json.Unmarshal(got, &decoded)); err != nil || !maps.Equal(decoded, map[string]any{"n": 1.0, "title": value}) {
+			t.Errorf("%q gave %s, %v", value, got, err)
+		}
+	})
 }

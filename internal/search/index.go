@@ -65,10 +65,10 @@ type posting struct {
 
 // Search returns the positions of the matching documents, best first, and none if nothing is relevant.
 func (x *Index) Search(query Query) []int {
-	const selectPrefix = "select:"
 	text, allowed := strings.TrimSpace(query.Text), x.serversCalled(query.Server)
-	if len(text) >= len(selectPrefix) && strings.EqualFold(text[:len(selectPrefix)], selectPrefix) {
-		return x.selectTools(text[len(selectPrefix):], allowed)
+	if list, ok := selection(text); ok {
+		found, _ := x.selectTools(list, allowed)
+		return found
 	}
 	found := x.rank(x.interpret(text, allowed, query.Server != ""))
 	if exact := x.toolsCalled(text, allowed); exact != nil {

@@ -40,19 +40,38 @@ func serverWords(name string) []string {
 	return found
 }
 
+// Unknown returns the names in a "select:" query that stand for no tool.
+func (x *Index) Unknown(query Query) (names []string) {
+	if list, ok := selection(strings.TrimSpace(query.Text)); ok {
+		_, names = x.selectTools(list, x.serversCalled(query.Server))
+	}
+	return names
+}
+
+func selection(text string) (list string, ok bool) {
+	const prefix = "select:"
+	if len(text) < len(prefix) || !strings.EqualFold(text[:len(prefix)], prefix) {
+		return "", false
+	}
+	return text[len(prefix):], true
+}
+
 // selectTools returns the tools in a list of names, in the list's order.
-func (x *Index) selectTools(list string, allowed serverSet) []int {
-	var found []int
+func (x *Index) selectTools(list string, allowed serverSet) (found []int, unknown []string) {
 	for _, entry := range distinct(strings.Split(list, ",")) {
-		tools := x.toolsCalled(strings.TrimSpace(entry), allowed)
-		if tools == nil { // Models also separate names with spaces, and quote them.
-			for _, name := range distinct(strings.Fields(entry)) {
-				tools = append(tools, x.toolsCalled(strings.Trim(name, "\"'`"), allowed)...)
+		if tools := x.toolsCalled(strings.TrimSpace(entry), allowed); tools != nil {
+			found = append(found, tools...)
+			continue
+		}
+		for _, name := range distinct(strings.Fields(entry)) { // Models also separate names with spaces, and quote them.
+			name = strings.Trim(name, "\"'`")
+			tools := x.toolsCalled(name, allowed)
+			if found = append(found, tools...); tools == nil {
+				unknown = append(unknown, name)
 			}
 		}
-		found = append(found, tools...)
 	}
-	return distinct(found)
+	return distinct(found), distinct(unknown)
 }
 
 // toolsCalled returns the tools that one name stands for. Case matters only where it tells tools apart.

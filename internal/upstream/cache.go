@@ -1,8 +1,12 @@
 package upstream
 
 import (
+	"bytes"
+	"fmt"
+	"hash/crc32"
 	"os"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"github.com/patchbay-mcp/patchbay/internal/mcp"
@@ -16,37 +20,49 @@ const (
 	keepFor = 30 * 24 * time.Hour
 )
 
-type cacheFile struct {
+// A cache file is a line with the checksum of the rest, a line with its index, and then the items end to end.
+// So loading it parses no item, and each stays exactly as the server wrote it.
+type cacheIndex struct {
 	Version int                    `json:"version"`
 	Info    mcp.Info               `json:"info"`
 	Lists   [mcp.Kinds]*cachedList `json:"lists"`
 }
 
 type cachedList struct {
-	At    time.Time       `json:"at"`
-	Names []string        `json:"names"` // kept apart so that loading need not open each item
-	Items []rawjson.Value `json:"items"`
+	At    time.Time `json:"at"`
+	Names []string  `json:"names"`
+	Sizes []int     `json:"sizes"`
 }
 
 func (u *Upstream) cachePath() string {
-	return filepath.Join(u.spec.CacheDir, "lists", u.id.definition+".json")
+	return filepath.Join(u.spec.CacheDir, "lists", u.id.definition)
 }
+
+func checksum(data []byte) string { return fmt.Sprintf("%08x", crc32.ChecksumIEEE(data)) }
 
 // loadCache takes any damage for a miss.
 func (u *Upstream) loadCache() {
-	var file cacheFile
-	data, err := safefile.Read(u.cachePath())
-	if err != nil || rawjson.Decode(data, &file) != nil || file.Version != cacheVersion {
+	data, _ := safefile.Read(u.cachePath())
+	sum, rest, found := bytes.Cut(data, []byte("\n"))
+	head, items, _ := bytes.Cut(rest, []byte("\n"))
+	var index cacheIndex
+	if !found || string(sum) != checksum(rest) || rawjson.Decode(head, &index) != nil || index.Version != cacheVersion {
 		return
 	}
-	loaded := known{info: file.Info}
-	for kind, cached := range file.Lists {
-		if cached == nil || len(cached.Names) != len(cached.Items) || cached.At.After(time.Now()) {
+	loaded := known{info: index.Info}
+	for kind, cached := range index.Lists {
+		if cached == nil {
 			continue
 		}
-		list := &List{Items: make([]mcp.Item, len(cached.Items)), Mirrored: u.spec.mirrors(file.Info)}
-		for i, item := range cached.Items {
-			list.Items[i] = mcp.Item{Name: cached.Names[i], JSON: item}
+		if len(cached.Names) != len(cached.Sizes) || cached.At.After(time.Now()) {
+			return
+		}
+		list := &List{Items: make([]mcp.Item, len(cached.Names)), Mirrored: u.spec.mirrors(index.Info)}
+		for i, size := range cached.Sizes {
+			if size <= 0 || size > len(items) {
+				return
+			}
+			list.Items[i], items = mcp.Item{Name: cached.Names[i], JSON: items[:size:size]}, items[size:]
 		}
 		loaded.lists[kind] = knownList{list: list, at: cached.At}
 	}
@@ -62,27 +78,20 @@ func (u *Upstream) saveCache() {
 	snapshot := u.known
 	u.mu.Unlock()
 
-	var lists []rawjson.Value
-	for _, k := range snapshot.lists {
+	index := cacheIndex{Version: cacheVersion, Info: snapshot.info}
+	var items []rawjson.Value
+	for kind, k := range snapshot.lists {
 		if k.list == nil {
-			lists = append(lists, rawjson.Value("null"))
 			continue
 		}
-		names, items := make([]string, len(k.list.Items)), make([]rawjson.Value, len(k.list.Items))
-		for i, item := range k.list.Items {
-			names[i], items[i] = item.Name, item.JSON
+		cached := &cachedList{At: k.at}
+		for _, item := range k.list.Items {
+			cached.Names, cached.Sizes, items = append(cached.Names, item.Name), append(cached.Sizes, len(item.JSON)), append(items, item.JSON)
 		}
-		// Assembled by hand, as encoding would respace the items and they would no longer equal the server's.
-		lists = append(lists, rawjson.Object{
-			{Key: "at", Value: rawjson.Encode(k.at)}, {Key: "names", Value: rawjson.Encode(names)}, {Key: "items", Value: rawjson.Array(items)},
-		}.Bytes())
+		index.Lists[kind] = cached
 	}
-	file := rawjson.Object{
-		{Key: "version", Value: rawjson.Encode(cacheVersion)},
-		{Key: "info", Value: rawjson.Encode(snapshot.info)},
-		{Key: "lists", Value: rawjson.Array(lists)},
-	}
-	if err := safefile.WriteCache(u.cachePath(), file.Bytes()); err == nil { // Otherwise the next run asks the server again.
+	rest := slices.Concat(slices.Insert(items, 0, rawjson.Encode(index), []byte("\n"))...)
+	if safefile.WriteCache(u.cachePath(), append([]byte(checksum(rest)+"\n"), rest...)) == nil { // Otherwise the next run asks the server again.
 		prune(u.spec.CacheDir)
 	}
 }

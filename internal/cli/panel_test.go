@@ -51,6 +51,12 @@ func (v viewer) sees(keys string, texts ...string) {
 	}
 }
 
+// gets is sees for the outcome of a line, after which the next line can be typed.
+func (v viewer) gets(keys, outcome string) {
+	v.Helper()
+	v.sees(keys, outcome, "enter run")
+}
+
 func (v viewer) quits() {
 	v.Helper()
 	if v.Type(ctrlC); v.Wait() != 0 {
@@ -97,16 +103,16 @@ func TestPanelSwitchesServersThroughTheDaemon(t *testing.T) {
 	defer d.must("daemon", "stop")
 	v := d.openPanel()
 	v.sees("", "● connected")
-	v.sees(":t.counter"+keyEnter, "count 1")
-	v.sees(keyUp+keyEnter, "count 2")
+	v.gets(":t.counter"+keyEnter, "count 1")
+	v.gets(keyUp+keyEnter, "count 2")
 	v.sees(keyEsc+"r", "Restarted t.")
-	v.sees(":t.counter"+keyEnter, "count 1")
+	v.gets(":t.counter"+keyEnter, "count 1")
 	v.sees("t.ask"+keyEnter, "Answer? [Y/n]", "enter answer")
-	v.sees("n"+keyEnter, `"decline"`)
+	v.gets("n"+keyEnter, `"decline"`)
 	v.sees(keyEsc+"d", "Disabled t", "○ disabled")
 	v.sees("e", "Enabled t", "● connected")
 	d.must("add", "late", "--", "testserver")
-	v.sees("", "● late 15", "›● t")
+	v.sees("", "● late 15", "› ● t")
 	v.quits()
 }
 
@@ -149,19 +155,19 @@ func TestPanelSearchesCompletesAndCalls(t *testing.T) {
 	d.write("meeting notes.txt", "from a file")
 	v := d.openPanel()
 	v.sees("", "● t 15")
-	v.sees("/text unchanged", "›t.echo")
-	v.sees(keyEnter, "try t.echo", "Arguments:", "›text=")
+	v.sees("/text unchanged", "› t.echo")
+	v.sees(keyEnter, "try t.echo", "Arguments:", "› text=")
 	v.sees(keyTab, "try t.echo text=")
 	v.sees("'a b"+keyEnter, "A quote is not closed")
-	v.sees(" c'"+keyEnter, "t.echo text='a b c' a b c")
-	v.sees("t.echo text@mtnot", "›text@meeting notes.txt")
+	v.gets(" c'"+keyEnter, "t.echo text='a b c' a b c")
+	v.sees("t.echo text@mtnot", "› text@meeting notes.txt")
 	v.sees(keyTab, "try t.echo 'text@meeting notes.txt'")
-	v.sees(keyEnter, "from a file")
+	v.gets(keyEnter, "from a file")
 	v.sees("t.echo txet=1"+keyEnter, `"txet"`, "try t.echo txet=1")
-	v.sees(keyClear+"@mtnot", "›@meeting notes.txt")
+	v.sees(keyClear+"@mtnot", "› @meeting notes.txt")
 	v.sees(keyEnter, "try '@meeting notes.txt'")
-	v.sees(keyEnter, "notes.txt' from a file")
-	v.sees("@t:", "›@t:note://")
+	v.gets(keyEnter, "notes.txt' from a file")
+	v.sees("@t:", "› @t:note://")
 	v.quits()
 }
 
@@ -191,7 +197,7 @@ func TestPanelNeverWaitsForAServer(t *testing.T) {
 	d.must("add", "broken", "--", "testserver", "-exit", "7")
 	v := d.openPanel()
 	v.sees("", "mute connecting", "broken failed", "● t 15")
-	v.sees("/hang", "›t.hang")
+	v.sees("/hang", "› t.hang")
 	v.sees(keyEnter+keyEnter, "working…", "50% step 1")
 	v.sees(keyEsc+keyClear+"t.cancellations await=1"+keyEnter, "await=1 1", "enter run")
 	v.sees("t.blob n=5000000"+keyEnter, "0123456789", "pgdown scroll")
@@ -276,6 +282,29 @@ func TestPanelLogsInAndOut(t *testing.T) {
 	page.Body.Close()
 	v.sees("", "Logged in to remote", "● remote 15")
 	v.sees("o", "! needs login")
+	v.quits()
+}
+
+func TestPanelWith300ServersAnd3000Tools(t *testing.T) {
+	d := newDesk(t)
+	var tools, entries []string
+	for i := range 10 {
+		tools = append(tools, fmt.Sprintf(`{"name":"job_%d","inputSchema":{"type":"object"}}`, i))
+	}
+	d.write("tools.json", "["+strings.Join(tools, ",")+"]")
+	web := &mcptest.Web{}
+	web.ToolsFile, web.OnlyTools = filepath.Join(d.dir, "tools.json"), true
+	remote := httptest.NewServer(web)
+	defer remote.Close()
+	for i := range 300 {
+		entries = append(entries, fmt.Sprintf(`"s%03d":{"type":"http","url":"%s/mcp"}`, i, remote.URL))
+	}
+	d.write("many.json", `{"mcpServers":{`+strings.Join(entries, ",")+`}}`)
+	v := d.openPanel("--strict-mcp-config", "--mcp-config", "many.json")
+	v.sees("", "s000")
+	v.sees("G", "› ● s299 10", "3000 tools")
+	v.sees("/s217 job_4", "› s217.job_4")
+	v.sees(keyEnter+"n:=9007199254740993"+keyEnter, `{"n":9007199254740993}`)
 	v.quits()
 }
 

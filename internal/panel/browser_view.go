@@ -16,10 +16,10 @@ import (
 func (b *browser) view(width, height int) frame {
 	s := b.selected()
 	if s == nil || b.failure != nil {
-		return frame{body: indent(wrap(b.emptiness(), width-2)), keys: []string{"? help", "q quit"}}
+		return frame{body: indent(wrap(b.emptiness(), width-margins)), keys: []string{"? help", "q quit"}}
 	}
 	split := min(max(width*3/8, 26), 38)
-	left, right := b.serverList(split, height), b.details(s, width-split-2, height)
+	left, right := b.serverList(split, height), b.details(s, width-split-1-margins, height)
 	body := make([]string, height)
 	for i := range body {
 		body[i] = fit(at(left, i), split) + paint(dim, "│") + at(right, i)
@@ -51,7 +51,7 @@ func (b *browser) keys(s *server) []string {
 	var keys []string
 	switch {
 	case b.inside && b.tab < logTab:
-		keys = []string{"enter try", "← servers"}
+		return []string{"enter try", "← servers", "tab view", "/ search", "@ mention", "? help", "q quit"}
 	case b.inside:
 		keys = []string{"↑↓ scroll", "← servers"}
 	case s.Status == patchbay.StatusPending:
@@ -78,14 +78,15 @@ func (b *browser) serverList(width, height int) []string {
 		height--
 	}
 	type line struct {
-		server  int
+		server  int // or gap
 		heading bool
 	}
-	var all []line
+	const gap = -1
 	selected, servers := 0, b.snapshot.servers
+	all := []line{{0, true}}
 	for i, s := range servers {
-		if i == 0 || s.Scope != servers[i-1].Scope {
-			all = append(all, line{i, true})
+		if i > 0 && s.Scope != servers[i-1].Scope {
+			all = append(all, line{server: gap}, line{i, true})
 		}
 		if i == b.index {
 			selected = len(all)
@@ -96,39 +97,53 @@ func (b *browser) serverList(width, height int) []string {
 	b.top, b.rows = max(min(b.top, selected-1, len(all)-height), selected-height+1, 0), height
 	lines := make([]string, height, height+1)
 	for i, l := range all[b.top:min(b.top+height, len(all))] {
-		s := servers[l.server]
-		if !l.heading {
-			lines[i] = row(serverRow(s, width-1), width, l.server == b.index, !b.inside)
-		} else if lines[i] = " " + paint(bold, strings.ToUpper(s.Scope)); l.server == 0 {
-			lines[i] = spread(lines[i], paint(dim, "tools tokens "), width)
+		switch {
+		case l.server == gap:
+		case !l.heading:
+			lines[i] = row(b.serverRow(servers[l.server], width-2), width, l.server == b.index, !b.inside)
+		case l.server == 0:
+			lines[i] = spread("  "+paint(bold, strings.ToUpper(servers[0].Scope)), paint(dim, "tools tokens ")+b.bar(0, width-2), width)
+		default:
+			lines[i] = "  " + paint(bold, strings.ToUpper(servers[l.server].Scope))
 		}
 	}
-	return append(lines, " "+problems)
+	return append(lines, "  "+problems)
 }
 
-func serverRow(s *server, width int) string {
+func (b *browser) serverRow(s *server, width int) string {
 	sign, figures := look(s.Status)
+	cost := s.cost.UpFront + s.cost.Deferred
 	if s.usable() && (len(s.tools) > 0 || s.Status == patchbay.StatusConnected) {
-		figures = fmt.Sprintf("%d %6s", len(s.tools), tokens(s.cost.UpFront+s.cost.Deferred))
+		figures = fmt.Sprintf("%d %6s", len(s.tools), tokens(cost))
 	}
-	return spread(sign+" "+brief(s.Name), figures+" ", width)
+	return spread(sign+" "+brief(s.Name), figures+" "+b.bar(cost, width), width)
+}
+
+// bar compares a cost with the heaviest server's, in a row that has the room.
+func (b *browser) bar(cost, rowWidth int) string {
+	const cells, roomy = 5, 34
+	if rowWidth < roomy {
+		return ""
+	}
+	heaviest := max(b.snapshot.heaviest, 1)
+	return fit(paint(cyan, strings.Repeat("■", (cost*cells+heaviest-1)/heaviest)), cells+1)
 }
 
 func (b *browser) details(s *server, width, height int) []string {
 	sign, words := look(s.Status)
 	lines := []string{
-		spread(paint(bold, brief(s.Name)), sign+" "+words, width-1),
-		paint(dim, fit(s.Type+"  "+brief(s.Target), width-1)),
-		"", b.tabBar(s, width-1), "",
+		spread(paint(bold, brief(s.Name)), sign+" "+words, width),
+		paint(dim, fit(s.Type+"  "+brief(s.Target), width)),
+		"", b.tabBar(s, width), "",
 	}
 	height -= len(lines)
 	switch lines = indent(lines); {
 	case b.tab >= logTab:
-		return append(lines, indent(b.page.view(width-1, height))...)
+		return append(lines, indent(b.page.view(width, height))...)
 	case b.count(s) == 0 || !s.usable():
-		return append(lines, indent(wrap(b.absence(s), width-1))...)
+		return append(lines, indent(wrap(b.absence(s), width))...)
 	}
-	return append(lines, itemList(&b.items, b.count(s), func(i int) item { return b.item(s, i) }, b.inside, width+1, height)...)
+	return append(lines, itemList(&b.items, b.count(s), func(i int) item { return b.item(s, i) }, b.inside, width+margins, height)...)
 }
 
 func (b *browser) tabBar(s *server, width int) string {
@@ -192,13 +207,13 @@ func itemList(c *cursor, count int, itemAt func(int) item, focused bool, width, 
 	}
 	lines := make([]string, c.height, height)
 	for i, line := range columns(items, width) {
-		lines[i] = row(fit(line, width-2), width, from+i == c.index, focused)
+		lines[i] = row(fit(line, width-margins), width, from+i == c.index, focused)
 	}
 	place := fmt.Sprintf(" %d/%d", c.index+1, count)
-	lines = append(lines, " "+paint(dim, strings.Repeat("┄", width-len(place)-2)+place))
-	about := wrap(describe(itemAt(c.index)), width-2)
+	lines = append(lines, "  "+paint(dim, strings.Repeat("┄", width-len(place)-margins)+place))
+	about := wrap(describe(itemAt(c.index)), width-margins)
 	if len(about) > aboutLines {
-		about[aboutLines-1] = ansi.Truncate(about[aboutLines-1], width-3, "") + "…"
+		about[aboutLines-1] = ansi.Truncate(about[aboutLines-1], width-margins-1, "") + paint(dim, "…")
 	}
 	return append(lines, indent(about[:min(len(about), aboutLines)])...)
 }

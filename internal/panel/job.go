@@ -197,12 +197,12 @@ func (j *job) press(key tea.KeyPressMsg) tea.Cmd {
 
 // layOut keeps room for the title and the unfinished line, and moves on to what came after the last answer.
 func (j *job) layOut(width, height int) {
-	j.page.layOut(width-2, height-2-min(len(wrap(j.pending, width-2)), height/2))
+	j.page.layOut(width-margins, height-2-min(len(wrap(j.pending, width-margins)), height/2))
 	j.page.top = max(j.page.top, min(j.answered, j.page.end()))
 }
 
 func (j *job) view(width, height int) frame {
-	if j.asked != nil && len(wrap(j.pending, width-2)) > 3 {
+	if j.asked != nil && len(wrap(j.pending, width-margins)) > 3 {
 		j.print("\n") // A long question has to be scrolled through like any other text.
 	}
 	typing := j.input() != nil
@@ -221,9 +221,9 @@ func (j *job) view(width, height int) frame {
 	case j.page.end() > 0:
 		keys = []string{"↑↓ scroll", "esc back"}
 	}
-	body := append([]string{spread(paint(bold, brief(j.title)), state+j.page.place(), width-2), ""}, j.page.view(j.page.width, j.page.height)...)
+	body := append([]string{spread(paint(bold, brief(j.title)), state+j.page.place(), width-margins), ""}, j.page.view(j.page.width, j.page.height)...)
 	if j.asked == nil || typing {
-		body = append(body, wrap(j.pending, width-2)...)
+		body = append(body, wrap(j.pending, width-margins)...)
 	}
 	return frame{body: indent(body), prompt: paint(cyan, "›"), keys: keys}
 }

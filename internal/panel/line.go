@@ -24,9 +24,10 @@ type line struct {
 	cursor     cursor
 	completing latest
 
-	title  string
-	page   page
-	manual string // the tool that the page is about
+	title   string
+	page    page
+	manual  string // the tool that the page is about
+	filling latest
 }
 
 func (m *model) openLine(start string) tea.Cmd {
@@ -53,7 +54,7 @@ func (l *line) press(key tea.KeyPressMsg) tea.Cmd {
 	case "esc":
 		return l.back()
 	case "tab":
-		return l.acceptOffer()
+		return l.withOffers(l.acceptOffer)
 	case "enter":
 		return l.enter()
 	case "pgup", "pgdown":
@@ -84,25 +85,31 @@ func (l *line) recall(back int) {
 // enter finishes a name that is only begun, and otherwise runs the line as it stands.
 func (l *line) enter() tea.Cmd {
 	typed := l.typed.String()
-	if p := split(typed); len(p.words) == 1 && p.last < len(typed) && len(l.offers) > 0 && l.offersFor == typed &&
-		!slices.ContainsFunc(l.offers, func(offer schema.Completion) bool { return offer.Word == p.words[0] }) {
-		return l.acceptOffer()
+	p := split(typed)
+	if len(p.words) != 1 || p.last == len(typed) || len(l.typed.after) > 0 {
+		return l.run()
 	}
-	return l.run()
+	return l.withOffers(func() tea.Cmd {
+		if len(l.offers) == 0 || l.cursor.index == 0 && slices.ContainsFunc(l.offers, func(offer schema.Completion) bool { return offer.Word == p.words[0] }) {
+			return l.run()
+		}
+		return l.acceptOffer()
+	})
 }
 
-// acceptOffer waits for the offers if the keys have come faster than they.
-func (l *line) acceptOffer() tea.Cmd {
-	before := string(l.typed.before)
-	if l.offersFor != before || l.offers == nil {
-		return l.complete(func() tea.Cmd {
-			if len(l.offers) == 0 {
-				return nil
-			}
-			return l.acceptOffer()
-		})
+// withOffers waits for the offers if the keys have come faster than they.
+func (l *line) withOffers(then func() tea.Cmd) tea.Cmd {
+	if l.offers == nil || l.offersFor != string(l.typed.before) {
+		return l.complete(then)
 	}
-	offer := l.offers[l.cursor.index]
+	return then()
+}
+
+func (l *line) acceptOffer() tea.Cmd {
+	if len(l.offers) == 0 {
+		return nil
+	}
+	before, offer := string(l.typed.before), l.offers[l.cursor.index]
 	if before = before[:split(before).last] + quoted(offer.Word); !offer.Partial {
 		before += " "
 	}
@@ -122,7 +129,7 @@ func (l *line) edited() tea.Cmd {
 func (l *line) complete(then func() tea.Cmd) tea.Cmd {
 	before, known, current := string(l.typed.before), l.snapshot, l.completing.begin()
 	return async(func() []schema.Completion { return l.completions(known, before) }, func(offers []schema.Completion) tea.Cmd {
-		if !current() {
+		if !current() || l.screen != l {
 			return nil
 		}
 		if l.offers, l.offersFor, l.cursor = offers, before, (cursor{}); then != nil {
@@ -137,12 +144,12 @@ func (l *line) showManual() tea.Cmd {
 	if len(words) == 0 || words[0] == l.manual || !l.snapshot.hasTool(words[0]) {
 		return nil
 	}
-	name := words[0]
+	name, current := words[0], l.filling.begin()
 	l.manual = name
 	return async(func() string {
 		return styled(text.Cut(capture(func(console Console) { l.Actions.Run(l.asking(), console, "tools", name) }), maxWrite))
 	}, func(printed string) tea.Cmd {
-		if l.manual == name && l.screen == l {
+		if current() {
 			l.title, l.page = "", page{content: printed}
 		}
 		return nil
@@ -171,7 +178,8 @@ func (l *line) run() tea.Cmd {
 		l.history = append(l.history, typed)
 	}
 	l.completing.begin()
-	l.offers, l.recalled = nil, 0
+	l.filling.begin()
+	l.offers, l.offersFor, l.recalled = nil, "", 0
 	resume := func() tea.Cmd {
 		l.screen = l
 		return nil
@@ -219,11 +227,11 @@ func (l *line) view(width, height int) frame {
 	if l.title != "" {
 		room -= 2
 	}
-	lines := l.page.view(width-2, room)
+	lines := l.page.view(width-margins, room)
 	if l.title != "" {
-		body = append(body, spread(paint(bold, brief(l.title)), l.page.place(), width-2), "")
+		body = append(body, spread(paint(bold, brief(l.title)), l.page.place(), width-margins), "")
 	} else if l.page.content == "" {
-		lines = wrap(paint(dim, lineIntro), width-2)
+		lines = wrap(paint(dim, lineIntro), width-margins)
 	}
 	if l.page.end() > 0 {
 		keys = slices.Insert(keys, 3, "pgdown scroll")
@@ -238,7 +246,7 @@ func (l *line) offerList(width, height int) []string {
 	for _, offer := range l.offers[from:to] {
 		items = append(items, item{name: offer.Word, about: offer.Description})
 	}
-	lines := []string{" " + paint(dim, strings.Repeat("┄", width-2))}
+	lines := []string{"  " + paint(dim, strings.Repeat("┄", width-margins))}
 	for i, offer := range columns(items, width) {
 		lines = append(lines, row(offer, width, from+i == l.cursor.index, true))
 	}

@@ -103,7 +103,7 @@ func (m *model) back() tea.Cmd {
 }
 
 const (
-	minWidth, minHeight = 60, 14
+	minWidth, minHeight = 66, 14
 	chrome              = 4 // the title, the keys and a rule for each
 )
 
@@ -124,24 +124,24 @@ func (m *model) View() tea.View {
 	}
 	lines = append(lines, rule(m.width, f.split, "┴"))
 	if input != nil {
-		line, column := input.view(" "+f.prompt+" ", m.width)
+		line, column := input.view("  "+f.prompt+" ", m.width)
 		view.Cursor = tea.NewCursor(column, len(lines))
 		lines = append(lines, line)
 	}
-	footer := keyList(f.keys, m.width-1)
+	footer := keyList(f.keys, m.width-margins)
 	if m.notice != "" {
-		footer = m.notice
+		footer = strings.ReplaceAll(m.notice, "\t", " ") + reset
 	}
-	view.Content = strings.Join(append(lines, fit(" "+footer, m.width)), "\n")
+	view.Content = strings.Join(append(lines, fit("  "+footer, m.width)), "\n")
 	return view
 }
 
 func (m *model) title() string {
 	summary := m.snapshot.summary
-	room := m.width - ansi.StringWidth(summary) - len(" patchbay  ") - 3
+	room := m.width - ansi.StringWidth(summary) - len("  patchbay  ") - 3
 	dir := m.shorten(m.Dir)
 	if over := ansi.StringWidth(dir) - room; over > 0 {
 		dir = ansi.TruncateLeft(dir, over+1, "…")
 	}
-	return spread(" "+paint(bold, "patchbay")+"  "+paint(dim, dir), summary+" ", m.width)
+	return spread("  "+paint(bold, "patchbay")+"  "+paint(dim, dir), summary+" ", m.width)
 }

@@ -87,10 +87,13 @@ func wrap(content string, width int) []string {
 	return lines
 }
 
+// margins is the room that indent takes on the left, and the one column that stays free on the right.
+const margins = 3
+
 func indent(lines []string) []string {
 	indented := make([]string, len(lines))
 	for i, line := range lines {
-		indented[i] = " " + line
+		indented[i] = "  " + line
 	}
 	return indented
 }

@@ -104,7 +104,7 @@ func (f *finder) merge(ranked []patchbay.Tool) {
 }
 
 func (f *finder) view(width, height int) frame {
-	body := []string{"", " " + paint(dim, "No tool matches.")}
+	body := []string{"", "  " + paint(dim, "No tool matches.")}
 	if len(f.found) > 0 {
 		body = itemList(&f.cursor, len(f.found), func(i int) item {
 			it := toolItem(f.found[i])

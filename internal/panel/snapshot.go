@@ -29,6 +29,7 @@ type snapshot struct {
 	byName    map[string]*server
 	tools     []patchbay.Tool
 	resources []patchbay.Resource
+	heaviest  int // the tokens of the server that takes most
 	summary   string
 }
 
@@ -71,7 +72,7 @@ func takeSnapshot(ctx context.Context, host service.Host, env []string) (*snapsh
 	}
 	cost := offer.Cost()
 	for _, share := range cost.Servers {
-		owner(share.Name).cost = share
+		owner(share.Name).cost, s.heaviest = share, max(s.heaviest, share.UpFront+share.Deferred)
 	}
 	s.summary = fmt.Sprintf("%s %s %s %s %s", text.Count(len(s.tools), "tool"), paint(dim, "· context"),
 		tokens(cost.UpFront), paint(dim, "up front,"), tokens(cost.Deferred)+paint(dim, " deferred"))

@@ -74,20 +74,20 @@ func rule(width, split int, joint string) string {
 
 // row lays out one line of a list.
 func row(line string, width int, selected, focused bool) string {
-	switch line = fit(line, width-1); {
+	switch line = fit(line, width-2); {
 	case selected && focused:
-		return paint(reverse, "›"+ansi.Strip(line))
+		return paint(reverse, "› "+ansi.Strip(line))
 	case selected:
-		return paint(cyan, "›") + line
+		return paint(cyan, "› ") + line
 	}
-	return " " + line
+	return "  " + line
 }
 
-// keyList lays out pairs such as "q quit". What does not fit is dropped, but never the last.
+// keyList lays out pairs such as "q quit". What does not fit is dropped, but never the last two.
 func keyList(keys []string, width int) string {
 	var line string
 	for i, pair := range keys {
-		if i < len(keys)-1 && ansi.StringWidth(line+pair+"  "+keys[len(keys)-1]) > width {
+		if last := max(len(keys)-2, 0); i < last && ansi.StringWidth(line+pair+"  "+strings.Join(keys[last:], "  ")) > width {
 			continue
 		}
 		key, meaning, _ := strings.Cut(pair, " ")

@@ -128,6 +128,7 @@ func TestExpiredSessionIsOpenedAgain(t *testing.T) {
 				return false
 			}
 			out.WriteHeader(status)
+			_, _ = out.Write(jsonrpc.Response(m.ID, nil, errors.New("no such session")).Bytes())
 			return true
 		})
 		w.equal(w.call(w.open(), "s.counter", ""), "count 1")
@@ -188,6 +189,26 @@ func TestOptionalStreamMayFailInAnyWay(t *testing.T) {
 		w.call(host, "s.counter", "")
 		w.equal(w.call(host, "s.counter", ""), "count 2")
 	}
+}
+
+func TestOptionalStreamIsOpenedAgainHoweverOftenItCloses(t *testing.T) {
+	var opened atomic.Int64
+	often := make(chan struct{})
+	w, _ := remoteWorld(t, "http", "/mcp", func(out http.ResponseWriter, r *http.Request, _ *jsonrpc.Message) bool {
+		if r.Method != http.MethodGet {
+			return false
+		}
+		out.Header().Set("Content-Type", "text/event-stream")
+		fmt.Fprint(out, "retry: 1\n\n")
+		if opened.Add(1) == 20 {
+			close(often)
+		}
+		return true
+	})
+	host := w.open()
+	w.call(host, "s.counter", "")
+	<-often
+	w.equal(w.call(host, "s.counter", ""), "count 2")
 }
 
 func TestFirstCallWaitsForTheOptionalStream(t *testing.T) {

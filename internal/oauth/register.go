@@ -84,6 +84,9 @@ func (s *remote) useNamedClient(held *secrets, found *discovery, request Request
 			WithHint("if the client is good there too, run: %s --client-id %s", s.loginCommand(), text.ShellWord(next.ID))
 	}
 	if next.Source == fromEntry {
+		if last.Source == fromEntry && last.ID != next.ID {
+			held.ClientSecret = "" // It is the last client's, and the new one may be at another provider.
+		}
 		held.ClientSecret = cmp.Or(request.ClientSecret, held.ClientSecret)
 	} else {
 		next.Secret = cmp.Or(request.ClientSecret, next.Secret)

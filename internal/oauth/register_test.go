@@ -110,6 +110,15 @@ func machineWorld(t *testing.T) *world {
 	return w
 }
 
+func TestSecretDoesNotPassToTheEntrysNextClient(t *testing.T) {
+	w := newWorld(t, oauthtest.Options{})
+	w.launch.OAuth.ClientID, w.launch.OAuth.GrantType = oauthtest.ClientID, clientCredentials
+	w.must(w.login(Request{ClientSecret: oauthtest.ClientSecret}))
+	w.launch.OAuth.ClientID = "another"
+	w.fails(w.call(w.client()), fault.NeedsAuth, "has no secret", "--client-secret")
+	w.saw(1, clientCredentials)
+}
+
 func TestClientCredentialsNeedNoLogin(t *testing.T) {
 	w := machineWorld(t)
 	w.must(w.call(w.client()))

@@ -21,18 +21,14 @@ type tomlSyntax struct{}
 const byteOrderMark = "\ufeff"
 
 func (tomlSyntax) read(file string, content []byte) (rawjson.Object, error) {
-	if bytes.IndexByte(content, 0) >= 0 {
-		return nil, fault.New(fault.Failure, "%s holds zero bytes, as UTF-16 does", file).WithHint("save it as UTF-8")
-	}
 	var top map[string]any
-	if err := toml.Unmarshal(bytes.TrimPrefix(content, []byte(byteOrderMark)), &top); err != nil {
+	content = bytes.TrimPrefix(content, []byte(byteOrderMark))
+	if err := toml.Unmarshal(content, &top); err != nil {
 		line := 0
 		if syntax, ok := errors.AsType[*toml.DecodeError](err); ok {
 			line, _ = syntax.Position()
 		}
-		// The parser's own words may quote a secret.
-		return nil, fault.New(fault.Failure, "%s: the file is not valid TOML", config.Place(file, line)).
-			WithHint("look for a missing quote or bracket, or a key that is set twice")
+		return nil, config.SyntaxError(file, "TOML", content, line, "look for a missing quote or bracket, or a key that is set twice")
 	}
 	encoded, err := json.Marshal(top)
 	if err != nil {

@@ -157,7 +157,7 @@ func (t *translator) timeout() rawjson.Value {
 	if seconds == nil {
 		return t.take("timeout")
 	}
-	value, _ := strconv.ParseFloat(string(seconds), 64)
+	value, _ := strconv.ParseFloat(strings.Trim(string(seconds), `"`), 64)
 	return strconv.AppendFloat(nil, math.Ceil(min(value, math.MaxInt32)*1000), 'f', -1, 64)
 }
 

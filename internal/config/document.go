@@ -3,10 +3,8 @@ package config
 import (
 	"bytes"
 	"errors"
-	"io"
 	"reflect"
 	"slices"
-	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
 	"golang.org/x/text/encoding/unicode"
@@ -55,7 +53,7 @@ func ParseDocument(file string, data []byte) (*Document, error) {
 	if errors.Is(err, rawjson.ErrNotObject) {
 		return nil, fileError(file, 1, `it should look like {"key": …}`, "the file does not hold a JSON object")
 	} else if err != nil {
-		return nil, d.syntaxError(d.lineAt(min(offset, len(bytes.TrimRight(d.JSON, " \t\r\n")))), err)
+		return nil, jsonError(file, d.JSON, d.lineAt(min(offset, len(bytes.TrimRight(d.JSON, " \t\r\n")))), err)
 	}
 	return d, nil
 }
@@ -108,40 +106,6 @@ func (d *Document) members(decoder *jsontext.Decoder) (object rawjson.Object, er
 	}
 	_, err = decoder.ReadToken()
 	return object, err
-}
-
-// syntaxError names the likely slip. It leaves out the parser's own words, which may quote a secret.
-func (d *Document) syntaxError(line int, cause error) error {
-	var text string
-	number := 0
-	for content := range bytes.Lines(d.JSON) {
-		if number++; number == line {
-			text = strings.TrimSpace(string(content))
-			break
-		}
-	}
-	slip, hint := "", "look for a missing comma, quote or bracket there or on the line before"
-	switch {
-	case bytes.IndexByte(d.JSON, 0) >= 0:
-		slip, hint = ": it holds zero bytes, as UTF-16 does", "save it as UTF-8"
-	case strings.Contains(cause.Error(), "max depth"):
-		slip, hint = ": it is nested more than 10,000 levels deep", ""
-	case strings.ContainsAny(text, "“”‘’"):
-		slip, hint = ": it has curly quotes", `replace them with plain " quotes`
-	case strings.ContainsAny(text, "\u00a0\u200b\ufeff"):
-		slip, hint = ": it has a no-break space or another invisible character", "type the line again"
-	case strings.HasPrefix(text, "<<<<<<<"):
-		slip, hint = ": it has a merge conflict", "resolve the conflict"
-	case strings.HasPrefix(text, "```"):
-		slip, hint = ": it has a Markdown fence", "remove the lines of backticks"
-	case errors.Is(cause, io.ErrUnexpectedEOF):
-		slip, hint = ": it is cut short", "close the open quotes and brackets, or restore the file"
-	case strings.HasPrefix(text, "'") || strings.Contains(text, "{'"):
-		slip, hint = ": it has single quotes", `replace them with " quotes`
-	case strings.Contains(strings.NewReplacer(`\\`, "", `\"`, "", `\n`, "").Replace(text), `\`):
-		hint = `write each backslash twice, as in "C:\\tools", or look for a missing comma`
-	}
-	return fileError(d.File, line, hint, "the file is not valid JSON%s", slip)
 }
 
 // Object opens the object at a path, which need not exist.

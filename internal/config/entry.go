@@ -266,7 +266,7 @@ func (p *entryParser) timeout() time.Duration {
 	}
 	milliseconds, _ := strconv.ParseFloat(string(value), 64)
 	if milliseconds <= 0 {
-		p.fail(`write it in milliseconds, as in "timeout": 60000`, "timeout must be a number above zero")
+		p.fail(`write it in milliseconds and without quotes, as in "timeout": 60000`, "timeout must be a number above zero")
 		return 0
 	}
 	if milliseconds < 1000 { // Other clients count seconds here.

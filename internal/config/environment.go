@@ -84,7 +84,7 @@ func (s *Sources) readEnvFile(d *Definition, path string) (pairs []Pair) {
 	}
 	content, _ := decodeText(data)
 	// godotenv would expand a '$' in a password, so it is kept from seeing any. Its errors quote the file.
-	values, err := godotenv.Unmarshal(strings.ReplaceAll(string(content), "$", "\x00"))
+	values, err := godotenv.Unmarshal(strings.NewReplacer("$", "\x00", "\r\n", "\n", "\r", "\n").Replace(string(content)))
 	if _, nameless := values[""]; err != nil || nameless {
 		d.warn("write one NAME=value a line, and close each quote", "envFile %s cannot be parsed, and is ignored", d.Entry.Masked().EnvFile)
 		return nil

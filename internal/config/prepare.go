@@ -121,15 +121,18 @@ func (d *Definition) noteVariable(v Variable) {
 	}
 }
 
+func hasOuterSpace(text string) bool {
+	return text != strings.TrimFunc(text, func(r rune) bool { return unicode.IsSpace(r) || r == '\u200b' || r == '\ufeff' })
+}
+
 func (d *Definition) checkWhitespace(f Field) {
-	hidden := func(r rune) bool { return unicode.IsSpace(r) || r == '\u200b' || r == '\ufeff' }
-	if strings.TrimFunc(f.Value, hidden) != f.Value {
+	if hasOuterSpace(f.Value) {
 		d.warn("remove it, unless it is meant", "%s has whitespace at its start or end", f)
 	}
 	if hasDrive(f.Value) && strings.IndexAny(f.Value, "\b\f\n\r\t") == len("C:") {
 		d.warn(`write each backslash twice, as in "C:\\tools"`, "%s looks like a Windows path whose backslashes were read as escapes", f)
 	}
-	if strings.TrimFunc(f.Name, hidden) != f.Name {
+	if hasOuterSpace(f.Name) {
 		d.warn("remove it", "the name of %s.%q has whitespace at its start or end", f.Key, f.Name)
 	}
 }

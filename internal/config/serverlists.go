@@ -17,6 +17,9 @@ type Matcher struct {
 
 func (s *Sources) readServerLists(settings *Settings) {
 	doc := settings.doc
+	for name := range rawjson.Elements(doc.Top.Get(RejectedKey)) {
+		s.checkListedName(doc, RejectedKey, name)
+	}
 	settings.Denied = s.matchers(doc, "deniedMcpServers")
 	allowed := doc.Top.Get("allowedMcpServers")
 	if allowed == nil || rawjson.Kind(allowed) == 'n' && settings.Scope != Managed {
@@ -34,6 +37,7 @@ func (s *Sources) matchers(doc *Document, key string) (matchers []Matcher) {
 		fields := rawjson.Open(element)
 		name, command, url := fields.Get("serverName"), fields.Get("serverCommand"), fields.Get("serverUrl")
 		m := Matcher{Name: rawjson.String(name), URL: expand(rawjson.String(url)), Line: doc.Line(element)}
+		s.checkListedName(doc, key, name)
 		for _, word := range stringsOf(command) {
 			m.Command = append(m.Command, expand(word))
 		}
@@ -50,4 +54,10 @@ func (s *Sources) matchers(doc *Document, key string) (matchers []Matcher) {
 		}
 	}
 	return matchers
+}
+
+func (s *Sources) checkListedName(doc *Document, key string, name rawjson.Value) {
+	if hasOuterSpace(rawjson.String(name)) {
+		s.warn(doc, name, "remove it", "a name in %s has whitespace at its start or end, and names match exactly", key)
+	}
 }

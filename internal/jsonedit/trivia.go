@@ -32,8 +32,10 @@ func skipBack(text []byte, at int, set string) int {
 func skipComment(text []byte, at int) int {
 	switch rest := text[at:]; {
 	case bytes.HasPrefix(rest, []byte("//")):
-		line, _, _ := bytes.Cut(rest, []byte("\n"))
-		return at + len(bytes.TrimRight(line, "\r"))
+		if length := bytes.IndexAny(rest, "\r\n"); length >= 0 {
+			return at + length
+		}
+		return len(text)
 	case bytes.HasPrefix(rest, []byte("/*")):
 		if length := bytes.Index(rest[2:], []byte("*/")); length >= 0 {
 			return at + length + len("/**/")

@@ -57,11 +57,18 @@ func TestApprovalByNameIsPinned(t *testing.T) {
 	w.expect("a project")
 }
 
-func (w *world) approve(name string) error {
-	s := w.load()
-	c, err := s.ProjectEntry(name)
-	w.must(err)
-	return s.Approve(w.Context(), map[string]string{name: consent.Digest(c.Raw)})
+func (w *world) digests(names ...string) map[string]string {
+	digests := map[string]string{}
+	for _, name := range names {
+		c, err := w.load().ProjectEntry(name)
+		w.must(err)
+		digests[name] = consent.Digest(c.Raw)
+	}
+	return digests
+}
+
+func (w *world) approve(names ...string) error {
+	return w.load().Approve(w.Context(), w.digests(names...))
 }
 
 func TestApprovalCoversOneDefinition(t *testing.T) {
@@ -89,6 +96,10 @@ func TestApproveLiftsOnlyTheUsersOwnRejection(t *testing.T) {
 		sharedSettings: `{"disabledMcpjsonServers": ["b"]}`, localSettings: `{"disabledMcpjsonServers": ["a", "b"]}`,
 		managedSettings: `{"deniedMcpServers": [{"serverName": "c"}]}`,
 	})
+	if err := w.approve("a", "b"); err == nil {
+		t.Error("approved a server that a shared file rejects")
+	}
+	w.expect("a project rejected, b project rejected, c project blocked")
 	w.must(w.approve("a"))
 	for _, name := range []string{"b", "c"} {
 		if err := w.approve(name); !errors.Is(err, fault.NotAllowed) || !strings.Contains(err.Error(), "settings.json") {

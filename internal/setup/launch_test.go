@@ -25,7 +25,7 @@ const gained = "CLAUDECODE=1\nCLAUDE_PROJECT_DIR=@/src/p\nPATCHBAY_PARENT=1"
 
 func TestChildsEnvironment(t *testing.T) {
 	w := newWorld(t, local(`{"command": "a", "envFile": "${F:-.env}", "env": {"OVER": "entry", "ID": 9007199254740993, "PATCHBAY_PARENT": ""}}`).with(files{
-		"src/p/.env":   "\ufeff# ours\r\nexport OVER=file\r\nPASS=pa$WORD\r\nQUOTED=\"two words\"\r\n",
+		"src/p/.env":   "\ufeff# ours\rexport OVER=file\r\nPASS=pa$WORD\r\nQUOTED=\"two words\"\r\n",
 		userSettings:   `{"env": {"BOTH": "settings"}}`,
 		sharedSettings: `{"env": {"FROM_PROJECT": "p"}}`,
 	}))

@@ -39,6 +39,7 @@ func TestServerLists(t *testing.T) {
 		{name: "a denial wins, from any file", files: two.with(files{managedSettings: allow(s + "," + h), localSettings: deny(`{"serverCommand": ["run", "x"]}`)}),
 			want: onlyH, problem: []string{"s", "serverCommand", "deniedMcpServers", "settings.local.json, line 1"}},
 		{name: "a malformed entry is dropped and named", files: two.with(files{userSettings: deny(`{"typo": 1},` + h)}), want: onlyS, problem: []string{"malformed"}},
+		{name: "a name with a stray space is warned about", files: two.with(files{userSettings: deny(`{"serverName": "s "}`)}), want: both, problem: []string{"whitespace"}},
 		{name: "a denied winner has no stand-in", files: files{
 			userFile: object(`"mcpServers": {"s": {"command": "other"}}`, project(trusted, servers("s"))), userSettings: deny(`{"serverCommand": ["s"]}`),
 		}, want: "s local blocked"},

@@ -111,6 +111,7 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 		{"BOM and CRLF", "\ufeff{\r\n" + servers("a") + "\r\n}\r\n", "a project", nil},
 		{"UTF-16", inUTF16(object(servers("año"))), "año project", []string{"UTF-16"}},
 		{"comments", "{\n// ours\n" + servers("a") + ",\n} // end", "a project", []string{"line 2", "comment", "Claude Code"}},
+		{"a comment that a lone CR ends", "// ours\r" + object(servers("a")), "a project", []string{"comment"}},
 		{"servers", `{"servers": {"a": {"command": "a"}}}`, "a project", []string{"mcpServers"}},
 		{"no wrapper", `{"$schema": "x", "a": {"command": "a"}}`, "a project", []string{"mcpServers"}},
 		{"one bare entry", `{"command": "a", "args": []}`, "", []string{"no name"}},

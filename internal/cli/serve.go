@@ -84,7 +84,11 @@ func (a *app) serve(ctx context.Context, f serveFlags) error {
 		if isTerminal(a.stdin) {
 			a.remark("Waiting for an MCP client on standard input. To connect one, run: patchbay install CLIENT")
 		}
-		return server.ServeStdio(ctx, a.stdin, a.stdout)
+		from, restoreIn := pollable(a.stdin)
+		defer restoreIn()
+		to, restoreOut := pollable(a.stdout.to)
+		defer restoreOut()
+		return server.ServeStdio(ctx, from, to)
 	}
 	web, err := gateway.Listen(f.address, f.hosts)
 	if err != nil {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"strconv"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/patchbay-mcp/patchbay/internal/rawjson"
@@ -15,6 +16,9 @@ const Cancelled = "notifications/cancelled"
 
 // cancelPatience bounds the wait to tell a peer of a cancellation, which holds up Ctrl-C.
 const cancelPatience = time.Second
+
+// maxWaiting bounds the goroutines that a burst of requests leaves behind.
+const maxWaiting = 32
 
 // ErrUndelivered marks a failure after which the peer has certainly not acted on the message.
 // After any other, it may have.
@@ -42,6 +46,8 @@ type Conn struct {
 	send     Sender
 	handle   Handler
 	handlers sync.WaitGroup
+	work     chan func()
+	waiting  atomic.Int32 // goroutines, for work
 	done     chan struct{}
 
 	mu       sync.Mutex
@@ -54,7 +60,7 @@ type Conn struct {
 // NewConn returns a connection that writes with send. Its transport feeds it with Receive and ends it with Fail.
 func NewConn(send Sender, handle Handler) *Conn {
 	return &Conn{
-		send: send, handle: handle, done: make(chan struct{}),
+		send: send, handle: handle, work: make(chan func()), done: make(chan struct{}),
 		outgoing: map[int64]chan *Message{}, incoming: map[string]context.CancelCauseFunc{},
 	}
 }
@@ -151,7 +157,9 @@ func (c *Conn) Receive(ctx context.Context, m *Message) {
 	case m.IsRequest():
 		// Admitted before Receive returns, so that a cancellation right behind it finds it.
 		if run := c.admit(ctx, m); run != nil {
-			go run(func(response *Message) { _ = c.send(ctx, response) }) // The reader notices a broken transport.
+			c.dispatch(func() {
+				run(func(response *Message) { _ = c.send(ctx, response) }) // The reader notices a broken transport.
+			})
 		}
 	case m.Method == Cancelled:
 		c.mu.Lock()
@@ -165,6 +173,29 @@ func (c *Conn) Receive(ctx context.Context, m *Message) {
 		if answer := c.claim(ownID(m.ID)); answer != nil {
 			answer <- m
 		}
+	}
+}
+
+// dispatch runs work at once, in a goroutine that has run some before if one is waiting. A new
+// goroutine would spend a fifth of a relayed call on growing its stack.
+func (c *Conn) dispatch(work func()) {
+	select {
+	case c.work <- work:
+	default:
+		go c.toil(work)
+	}
+}
+
+func (c *Conn) toil(work func()) {
+	for work != nil {
+		work()
+		if work = nil; c.waiting.Add(1) <= maxWaiting {
+			select {
+			case work = <-c.work:
+			case <-c.done:
+			}
+		}
+		c.waiting.Add(-1)
 	}
 }
 

@@ -19,7 +19,10 @@ type finder struct {
 	query  editor
 	found  []*patchbay.Tool
 	cursor cursor
-	stop   context.CancelFunc
+
+	stop    context.CancelFunc
+	ranking bool // the host has not answered yet
+	eager   bool // Enter came before there was anything to choose
 
 	indexed *snapshot
 	names   []string // of its tools, in lower case
@@ -38,9 +41,8 @@ func (f *finder) press(key tea.KeyPressMsg) tea.Cmd {
 	case key.String() == "esc":
 		f.stop()
 		return f.back()
-	case key.String() == "enter" && len(f.found) > 0:
-		f.stop()
-		return f.try(toolItem(f.found[f.cursor.index]))
+	case key.String() == "enter":
+		return f.choose()
 	case !f.query.press(key):
 		f.cursor.move(key.String(), len(f.found))
 	case f.query.String() != before:
@@ -49,10 +51,20 @@ func (f *finder) press(key tea.KeyPressMsg) tea.Cmd {
 	return nil
 }
 
+func (f *finder) choose() tea.Cmd {
+	if len(f.found) == 0 {
+		f.eager = f.ranking
+		return nil
+	}
+	f.stop()
+	return f.try(toolItem(f.found[f.cursor.index]))
+}
+
 func (f *finder) edited() tea.Cmd {
 	f.stop()
 	query := strings.TrimSpace(f.query.String())
-	if f.found, f.cursor = f.byName(query), (cursor{}); query == "" {
+	f.found, f.cursor, f.ranking, f.eager = f.byName(query), cursor{}, query != "", false
+	if !f.ranking {
 		return nil
 	}
 	ctx, stop := context.WithCancel(f.asking())
@@ -61,8 +73,12 @@ func (f *finder) edited() tea.Cmd {
 		list, _ := f.Host.Search(ctx, patchbay.Query{Text: query, Limit: searchLimit}) // The matches by name stand.
 		return list.Tools
 	}, func(ranked []patchbay.Tool) tea.Cmd {
-		if ctx.Err() == nil {
-			f.merge(ranked)
+		if ctx.Err() != nil {
+			return nil
+		}
+		f.merge(ranked)
+		if f.ranking = false; f.eager {
+			return f.choose()
 		}
 		return nil
 	})
@@ -104,8 +120,10 @@ func (f *finder) merge(ranked []patchbay.Tool) {
 }
 
 func (f *finder) view(width, height int) frame {
-	body := []string{"", "  " + paint(dim, "No tool matches.")}
-	if len(f.found) > 0 {
+	var body []string
+	if len(f.found) == 0 && !f.ranking {
+		body = []string{"", "  " + paint(dim, "No tool matches.")}
+	} else if len(f.found) > 0 {
 		body = itemList(&f.cursor, len(f.found), func(i int) item {
 			it := toolItem(f.found[i])
 			it.name = it.word

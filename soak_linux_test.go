@@ -29,7 +29,7 @@ var (
 
 const (
 	soakCallers  = 32
-	faultEvery   = 150 // calls, on average
+	faultEvery   = 60 // calls, on average
 	soakPatience = time.Minute
 )
 

@@ -102,6 +102,7 @@ func (s *storm) calm(hosts []*Host) {
 	}
 	for _, host := range hosts {
 		for _, server := range stormServers {
+			_ = host.Restart(s.Context(), server) // It may join an attempt that the last fault has doomed.
 			s.must(host.Restart(s.Context(), server))
 			s.equal(s.call(host, server+".echo", `{"text":"calm"}`), "calm")
 		}

@@ -75,16 +75,17 @@ func (s *remote) useNamedClient(held *secrets, found *discovery, request Request
 	last := held.Client
 	next := client{Issuer: found.Issuer}
 	next.ID, next.Source = s.namedClient(last, found, request)
-	if next.ID == last.ID && next.Issuer == last.Issuer {
+	same := next.ID == last.ID
+	if same && next.Issuer == last.Issuer {
 		next.Secret, next.Redirect = last.Secret, last.Redirect
-	} else if next.ID == last.ID && next.ID == s.launch.OAuth.ClientID && request.ClientID == "" {
+	} else if same && next.ID == s.launch.OAuth.ClientID && request.ClientID == "" {
 		// A server that could swap its provider unnoticed would be sent the client's secret.
 		return fault.New(fault.NeedsAuth, "%s has changed its provider from %s to %s, and its client belongs to the first",
 			s.account.Server, quote(last.Issuer, nil), quote(next.Issuer, nil)).
 			WithHint("if the client is good there too, run: %s --client-id %s", s.loginCommand(), text.ShellWord(next.ID))
 	}
 	if next.Source == fromEntry {
-		if last.Source == fromEntry && last.ID != next.ID {
+		if last.Source == fromEntry && !same {
 			held.ClientSecret = "" // It is the last client's, and the new one may be at another provider.
 		}
 		held.ClientSecret = cmp.Or(request.ClientSecret, held.ClientSecret)

@@ -69,6 +69,8 @@ func (u *Upstream) onLink(ctx context.Context, how opening, work func(*link) err
 		undelivered := errors.Is(err, jsonrpc.ErrUndelivered)
 		if ended := l.client.Err(); ended != nil && !undelivered && !isAnswer(err) {
 			err = ended // It says why, where a cut exchange only says that it was cancelled.
+		} else if ended != nil && errors.Is(err, context.Canceled) {
+			err = jsonrpc.Undelivered(ended)
 		}
 		if undelivered && !errors.Is(err, errTimedOut) || l.client.Err() != nil {
 			u.drop(l, err)

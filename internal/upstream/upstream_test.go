@@ -16,6 +16,7 @@ import (
 
 	"github.com/patchbay-mcp/patchbay/internal/config"
 	"github.com/patchbay-mcp/patchbay/internal/fault"
+	"github.com/patchbay-mcp/patchbay/internal/jsonrpc"
 	"github.com/patchbay-mcp/patchbay/internal/mcp"
 	"github.com/patchbay-mcp/patchbay/internal/mcptest"
 	"github.com/patchbay-mcp/patchbay/internal/oauth"
@@ -112,6 +113,16 @@ func TestDroppedServerIsSoughtFiveTimesAndThenByTheNextCall(t *testing.T) {
 				t.Error(err)
 			}
 		})
+	}
+}
+
+func TestRequestThatARestartKeptFromLeavingSaysSo(t *testing.T) {
+	u := newFlaky(t).upstream(t)
+	err := u.onLink(t.Context(), opening{}, func(*link) error {
+		return errors.Join(u.Restart(t.Context(), false), jsonrpc.Undelivered(context.Canceled))
+	})
+	if err == nil || err.Error() != "the server was restarted" || errors.Is(err, errUncertain) {
+		t.Errorf("got %v", err)
 	}
 }
 

@@ -90,7 +90,11 @@ func (h *fakeHost) Tool(_ context.Context, name string) (patchbay.Tool, error) {
 
 func (h *fakeHost) Search(_ context.Context, query patchbay.Query) (patchbay.ToolList, error) {
 	if names, ok := strings.CutPrefix(query.Text, "select:"); ok {
-		return h.where(func(tool patchbay.Tool) bool { return slices.Contains(strings.Split(names, ","), tool.ID) }), nil
+		list := h.where(func(tool patchbay.Tool) bool { return slices.Contains(strings.Split(names, ","), tool.ID) })
+		list.Unknown = slices.DeleteFunc(strings.Split(names, ","), func(name string) bool {
+			return slices.ContainsFunc(list.Tools, func(tool patchbay.Tool) bool { return tool.ID == name })
+		})
+		return list, nil
 	}
 	list := h.where(func(tool patchbay.Tool) bool { return strings.Contains(tool.Description, query.Text) })
 	list.Tools = list.Tools[:min(len(list.Tools), query.Limit)]

@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"runtime"
+	"slices"
 	"strings"
 	"testing"
 )
@@ -41,12 +42,16 @@ func wantContains(t *testing.T, got, want string) {
 	}
 }
 
-// sandboxed returns a function that runs a program from bin, always with the same fresh home.
-func sandboxed(t *testing.T, bin string) func(words ...string) string {
-	state := t.TempDir()
+// sandboxed returns a function that runs a program from one of bins, always with the same fresh home.
+func sandboxed(t *testing.T, bins ...string) func(words ...string) string {
+	sandbox := []string{"../../scripts/sandbox", "-n"}
+	for _, bin := range bins {
+		sandbox = append(sandbox, "-p", bin)
+	}
+	sandbox = append(sandbox, t.TempDir())
 	return func(words ...string) string {
 		t.Helper()
-		return run(t, ".", append([]string{"../../scripts/sandbox", "-n", "-p", bin, state}, words...)...)
+		return run(t, ".", slices.Concat(sandbox, words)...)
 	}
 }
 
@@ -59,6 +64,7 @@ func TestRelease(t *testing.T) {
 		bin := t.TempDir()
 		run(t, clone, "env", "GOBIN="+bin, "go", "install", "./cmd/patchbay")
 		useProgram(t, bin)
+		t.Run("README", func(t *testing.T) { followReadme(t, clone, bin) })
 	})
 	t.Run("archive", func(t *testing.T) {
 		unpacked := unpackSnapshot(t, clone)
@@ -70,7 +76,6 @@ func TestRelease(t *testing.T) {
 			t.Errorf("the manual's generator is in the program:\n%s", modules)
 		}
 	})
-	t.Run("library", func(t *testing.T) { useLibrary(t, clone) })
 }
 
 // unpackSnapshot builds the release for this platform alone.
@@ -96,16 +101,7 @@ func unpackSnapshot(t *testing.T, clone string) (dir string) {
 func useProgram(t *testing.T, bin string) {
 	inSandbox := sandboxed(t, bin)
 	wantContains(t, inSandbox("patchbay", "--version"), tag[1:]+"\n")
-	wantContains(t, inSandbox("patchbay", "demo"), "patchbay call")
+	wantContains(t, inSandbox("patchbay", "demo"), "2. Water the plants")
 	inSandbox("patchbay", "add", "all", "--", "mcp-server-everything", "stdio")
 	wantContains(t, inSandbox("patchbay", "call", "all.get-sum", "a=2", "b=40"), "42")
-}
-
-func useLibrary(t *testing.T, clone string) {
-	module := t.TempDir()
-	run(t, ".", "cp", "testdata/embedder.go", filepath.Join(clone, "go.sum"), module)
-	run(t, module, "go", "mod", "init", "example.com/embedder")
-	run(t, module, "go", "mod", "edit", "-replace", "github.com/patchbay-mcp/patchbay="+clone)
-	run(t, module, "go", "build", "-mod=mod", "-buildvcs=false", ".")
-	wantContains(t, sandboxed(t, module)("embedder"), "is 42")
 }

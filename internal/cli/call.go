@@ -15,6 +15,7 @@ import (
 
 	"github.com/patchbay-mcp/patchbay"
 	"github.com/patchbay-mcp/patchbay/internal/fault"
+	"github.com/patchbay-mcp/patchbay/internal/jsonrpc"
 	"github.com/patchbay-mcp/patchbay/internal/output"
 	"github.com/patchbay-mcp/patchbay/internal/rawjson"
 	"github.com/patchbay-mcp/patchbay/internal/schema"
@@ -148,8 +149,7 @@ func (a *app) printToolResult(tool patchbay.Tool, result rawjson.Value, maxToken
 	return failure
 }
 
-// maxArgumentFile is the limit on a message, which a larger file cannot fit.
-const maxArgumentFile = 128 << 20
+const maxArgumentFile = jsonrpc.MaxMessage
 
 // argumentReader returns the reader of key@path and of stdin. It reads each once, since a pipe cannot be read again.
 func (a *app) argumentReader(ctx context.Context) func(path string) ([]byte, error) {
@@ -175,13 +175,17 @@ func (a *app) argumentReader(ctx context.Context) func(path string) ([]byte, err
 	}
 }
 
+func (a *app) argumentPath(typed string) string {
+	if rest, home := strings.CutPrefix(typed, "~/"); home { // No shell expands it in the middle of a word.
+		return filepath.Join(a.options.Home, rest)
+	}
+	return a.path(typed)
+}
+
 func (a *app) readArgument(path string) ([]byte, error) {
 	from := a.stdin
 	if path != "-" {
-		if rest, home := strings.CutPrefix(path, "~/"); home { // No shell expands it in the middle of a word.
-			path = filepath.Join(a.options.Home, rest)
-		}
-		file, err := os.Open(a.path(path))
+		file, err := os.Open(a.argumentPath(path))
 		if err != nil {
 			return nil, fault.New(fault.Usage, "%w", err).WithHint("key@path reads a file; for text, write key=text")
 		}

@@ -9,6 +9,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
@@ -269,5 +270,31 @@ func TestArgumentFilesAsWindowsSavesThem(t *testing.T) {
 		if got, err := cmd.CombinedOutput(); string(got) != `{"s":"é"}` {
 			t.Errorf("%q gave %s (%v)", content, got, err)
 		}
+	}
+}
+
+func TestASummaryThatDoesNotFitGoesBelow(t *testing.T) {
+	d := newDesk(t)
+	screen, err := io.ReadAll(d.sit("tools").tty)
+	for _, want := range []string{"t.crash()  # Exit without answering.\r\n", "t.ask(params?: object)  # Elicit", "[read-only]  # Return the text unchanged.", "o?: object)\r\n    # Return the arguments"} {
+		if !strings.Contains(string(screen), want) {
+			t.Errorf("%q is not in %q (%v)", want, screen, err)
+		}
+	}
+}
+
+func TestASignalEndsACallWhoseReaderHasStalled(t *testing.T) {
+	cmd := newDesk(t).command("call", "t.blob", "n=3000000")
+	pipe, _ := cmd.StdoutPipe()
+	if err := cmd.Start(); err != nil {
+		t.Fatal(err)
+	}
+	if _, err := pipe.Read(make([]byte, 1)); err != nil {
+		t.Fatal(err)
+	}
+	defer time.AfterFunc(time.Minute, func() { _ = cmd.Process.Kill() }).Stop()
+	_ = cmd.Process.Signal(syscall.SIGTERM)
+	if _ = cmd.Wait(); cmd.ProcessState.ExitCode() != exitInterrupted {
+		t.Errorf("it ended with %s", cmd.ProcessState)
 	}
 }

@@ -2,6 +2,8 @@ package cli
 
 import (
 	"context"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -35,7 +37,7 @@ func (a *app) addCompletion(root *cobra.Command) {
 		case "tools":
 			offer = completer.serverOrTool
 		case "call":
-			offer = completer.call
+			offer = a.callOrFile
 		case "prompt":
 			offer = completer.prompt
 		case "read", "resources", "expand":
@@ -188,6 +190,26 @@ func (c completer) call() completions {
 		}
 	}
 	return nil
+}
+
+// callOrFile does for key@path what a shell does only for a whole word.
+func (a *app) callOrFile(c completer) (all completions) {
+	key, start, reads := strings.Cut(c.word, "@")
+	if !reads || key == "" || strings.Contains(key, "=") || len(c.args) == 0 {
+		return c.call()
+	}
+	folder, name := filepath.Split(start)
+	entries, _ := os.ReadDir(a.argumentPath(folder))
+	for _, entry := range entries {
+		offered := schema.Completion{Word: key + "@" + folder + entry.Name(), Partial: entry.IsDir()}
+		if entry.IsDir() {
+			offered.Word += "/"
+		}
+		if name != "" || !strings.HasPrefix(entry.Name(), ".") {
+			all = append(all, offered)
+		}
+	}
+	return all
 }
 
 // spells stands in for the host's own look-up, which may start a server.

@@ -237,3 +237,48 @@ func TestUpgradeReplacesTheDaemon(t *testing.T) {
 	}
 	sh.until("the old daemon has gone", func() bool { return !alive(old) && !alive(sh.servers()[0]) })
 }
+
+// through runs a command from a shell script, where it is "$@".
+func (sh *shell) through(script string, args ...string) *exec.Cmd {
+	cmd := sh.command(args...)
+	cmd.Path, cmd.Args = "/bin/sh", append([]string{"sh", "-c", script, "sh"}, cmd.Args...)
+	return cmd
+}
+
+func TestCallsGoOnWhenNoFileCanGrow(t *testing.T) {
+	sh := newShell(t)
+	server := `{"mcpServers": {"t": {"command": "testserver", "args": ["-stderr=hello"]}}}`
+	for _, c := range [][2]string{{"--no-daemon", "count 1"}, {"--json=false", "count 1"}, {"--json=false", "count 2"}} {
+		cmd := sh.through(`ulimit -f 0; exec "$@"`, "--mcp-config", server, c[0], "call", "t.counter")
+		if out, err := cmd.Output(); string(out) != c[1] || fmt.Sprint(cmd.Stderr) != "" {
+			t.Errorf("%s: got %q, %q, %v", c[0], out, cmd.Stderr, err)
+		}
+	}
+}
+
+func TestServersDoNotInheritAnIgnoredSIGPIPE(t *testing.T) {
+	sh := newShell(t)
+	server := `{"mcpServers": {"t": {"command": "sh", "args": ["-c", "kill -s PIPE $$; exit 9"]}}}`
+	for _, way := range []string{"--no-daemon", "--json=false"} {
+		cmd := sh.command("call", "--mcp-config", server, way, "t.any")
+		if _ = cmd.Run(); !strings.Contains(fmt.Sprint(cmd.Stderr), "signal: broken pipe") {
+			t.Errorf("%s: %s", way, cmd.Stderr)
+		}
+	}
+}
+
+func TestAStoppedCallerHoldsUpNobody(t *testing.T) {
+	sh := newShell(t)
+	sh.configure("-mute-once")
+	stuck, output := sh.reach("starting")
+	_ = stuck.Process.Signal(syscall.SIGSTOP)
+	_ = syscall.Kill(sh.servers()[0], syscall.SIGKILL)
+	if got := sh.must("call", "s.blob", "n=3000000"); len(got) != 3000000 {
+		t.Errorf("another caller got %d bytes", len(got))
+	}
+	sh.must("daemon", "stop")
+	_ = stuck.Process.Signal(syscall.SIGCONT)
+	if n, _ := io.Copy(io.Discard, output); stuck.Wait() != nil || n != 3000000 {
+		t.Errorf("once woken it got %d bytes and %q", n, stuck.Stderr)
+	}
+}

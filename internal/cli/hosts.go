@@ -46,6 +46,15 @@ func (a *app) reach(ctx context.Context, mayStart bool) (service.Host, error) {
 	return a.local(ctx)
 }
 
+// usingHost runs a request, and runs it again if the person then approves the server that stood in its way.
+func (a *app) usingHost(ctx context.Context, request func(service.Host) error) error {
+	host, err := a.host(ctx)
+	if err != nil {
+		return err
+	}
+	return a.withConsent(ctx, func() error { return request(host) })
+}
+
 func (a *app) closeHosts() {
 	if a.inDaemon != nil {
 		_ = a.inDaemon.Close()

@@ -37,15 +37,11 @@ func (a *app) printPrompts(list patchbay.PromptList) {
 		a.printJSON(list)
 		return
 	}
-	var lines strings.Builder
+	entries := a.stdout.entries()
 	for _, prompt := range list.Prompts {
-		lines.WriteString(a.stdout.paint(bold, promptUsage(prompt)))
-		if about := summary(prompt.Description, briefSummary); about != "" {
-			lines.WriteString("  " + a.stdout.paint(dim, "# "+about))
-		}
-		lines.WriteString("\n")
+		entries.add(a.stdout.paint(bold, promptUsage(prompt)), summary(prompt.Description, briefSummary))
 	}
-	a.stdout.printf("%s", lines.String())
+	entries.end()
 	if a.warnUnavailable(list.Unavailable); len(list.Prompts) == 0 {
 		a.remark("There are no prompts.")
 	}

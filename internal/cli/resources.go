@@ -43,16 +43,15 @@ func (a *app) listResources(ctx context.Context, server, query string) error {
 		a.printJSON(list)
 		return nil
 	}
-	var lines strings.Builder
+	entries := a.stdout.entries()
 	for _, resource := range list.Resources {
-		lines.WriteString(a.stdout.paint(bold, text.Line(mention.Of(resource).String())))
+		head := a.stdout.paint(bold, text.Line(mention.Of(resource).String()))
 		if resource.Template {
-			lines.WriteString(" " + a.stdout.paint(cyan, "[template]"))
+			head += " " + a.stdout.paint(cyan, "[template]")
 		}
-		about := strings.Trim(resource.Name+": "+resource.Description, ": ")
-		lines.WriteString("  " + a.stdout.paint(dim, "# "+summary(about, briefSummary)) + "\n")
+		entries.add(head, summary(strings.Trim(resource.Name+": "+resource.Description, ": "), briefSummary))
 	}
-	a.stdout.printf("%s", lines.String())
+	entries.end()
 	a.warnUnavailable(list.Unavailable)
 	if total == 0 {
 		a.remark("There are no resources.")
@@ -61,13 +60,4 @@ func (a *app) listResources(ctx context.Context, server, query string) error {
 		a.hint("list all with: patchbay resources")
 	}
 	return nil
-}
-
-// usingHost runs a request, and runs it again if the person then approves the server that stood in its way.
-func (a *app) usingHost(ctx context.Context, request func(service.Host) error) error {
-	host, err := a.host(ctx)
-	if err != nil {
-		return err
-	}
-	return a.withConsent(ctx, func() error { return request(host) })
 }

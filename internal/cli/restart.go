@@ -3,6 +3,7 @@ package cli
 import (
 	"github.com/spf13/cobra"
 
+	"github.com/patchbay-mcp/patchbay/internal/service"
 	"github.com/patchbay-mcp/patchbay/internal/text"
 )
 
@@ -14,11 +15,8 @@ func (a *app) restartCommand() *cobra.Command {
 		Short: "Stop a server and start it afresh",
 		Args:  cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			host, err := a.host(cmd.Context())
-			if err != nil {
-				return err
-			}
-			if err := a.withConsent(cmd.Context(), func() error { return host.Restart(cmd.Context(), args[0]) }); err != nil {
+			ctx := cmd.Context()
+			if err := a.usingHost(ctx, func(host service.Host) error { return host.Restart(ctx, args[0]) }); err != nil {
 				return err
 			}
 			if a.json {

@@ -95,27 +95,17 @@ func (a *app) findTool(ctx context.Context, host service.Host, args []string) (t
 
 func dottedName(tool patchbay.Tool) string { return tool.Server + "." + tool.Name }
 
-// How much of a description follows a signature, in characters.
-const (
-	briefSummary  = 80
-	searchSummary = 200
-)
-
 // printTools prints one tool a line, and on stderr what is missing from the list.
 func (a *app) printTools(list patchbay.ToolList, summaryLength int) {
 	if a.json {
 		a.printJSON(list)
 		return
 	}
-	var lines strings.Builder
+	entries := a.stdout.entries()
 	for _, tool := range list.Tools {
-		lines.WriteString(a.signature(tool))
-		if about := summary(tool.Description, summaryLength); about != "" {
-			lines.WriteString("  " + a.stdout.paint(dim, "# "+about))
-		}
-		lines.WriteString("\n")
+		entries.add(a.signature(tool), summary(tool.Description, summaryLength))
 	}
-	a.stdout.printf("%s", lines.String())
+	entries.end()
 	for _, tool := range list.Omitted {
 		a.warn("%s", text.Line(tool.Server+"."+tool.Name+" is left out: "+tool.Reason))
 	}
@@ -136,12 +126,6 @@ func (a *app) signature(tool patchbay.Tool) string {
 		line += " " + a.stdout.paint(yellow, "[asks first]")
 	}
 	return line
-}
-
-// summary returns the first paragraph of a description, on one line.
-func summary(description string, limit int) string {
-	paragraph, _, _ := strings.Cut(strings.TrimSpace(description), "\n\n")
-	return text.Cut(text.Line(paragraph), limit)
 }
 
 // printManual prints everything about one tool, with nothing cut.

@@ -68,9 +68,15 @@ func (s *Schema) whole(words []string, read func(path string) ([]byte, error)) (
 	return s.Coerce(object), nil
 }
 
+// maxJSONDepth is the JSON library's.
+const maxJSONDepth = 10_000
+
 // parseJSON leaves the text out of its error, since arguments may be secret.
 func parseJSON(subject string, data []byte) (rawjson.Value, error) {
 	if data = bytes.TrimSpace(data); !utf8.Valid(data) || !rawjson.Valid(data) {
+		if bytes.Count(data, []byte("["))+bytes.Count(data, []byte("{")) > maxJSONDepth {
+			return nil, fault.New(fault.Usage, "%s not valid JSON, or nested past the limit of 10,000 levels", subject)
+		}
 		return nil, fault.New(fault.Usage, "%s not valid JSON", subject).
 			WithHint(`put JSON in single quotes, so that the shell leaves it alone: '{"tags": ["a", "b"]}'`)
 	}

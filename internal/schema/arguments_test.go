@@ -123,3 +123,12 @@ func FuzzArgumentTextStaysText(f *testing.F) {
 		}
 	})
 }
+
+func TestNestingPastTheLimitIsNamed(t *testing.T) {
+	for depth, refused := range map[int]bool{maxJSONDepth - 10: false, maxJSONDepth + 1: true} {
+		_, err := Parse(nil).Arguments([]string{"a:=" + strings.Repeat("[", depth) + strings.Repeat("]", depth)}, readFiles)
+		if (err != nil) != refused || refused && !strings.Contains(err.Error(), "limit of 10,000 levels") {
+			t.Errorf("%d levels: %v", depth, err)
+		}
+	}
+}

@@ -84,7 +84,7 @@ func Significant(env environ.Env) environ.Env {
 	seen := make(map[string]bool, len(env))
 	kept := make(environ.Env, 0, len(env))
 	for _, pair := range slices.Backward(env) {
-		if name, _, _ := strings.Cut(pair, "="); !seen[name] && !IsNoise(name) {
+		if name, _, _ := strings.Cut(pair, "="); !seen[name] && !slices.Contains(noise[:], name) {
 			seen[name], kept = true, append(kept, pair)
 		}
 	}
@@ -92,16 +92,12 @@ func Significant(env environ.Env) environ.Env {
 	return kept
 }
 
-// IsNoise reports whether a variable only tells one shell or terminal window from another.
-func IsNoise(name string) bool {
-	switch name {
-	case "_", "PWD", "OLDPWD", "SHLVL", "COLUMNS", "LINES", "PS1", "GPG_TTY", "SSH_TTY", "STY", "WINDOW", "WINDOWID",
-		"TMUX_PANE", "TERM_SESSION_ID", "ITERM_SESSION_ID", "KITTY_WINDOW_ID", "WEZTERM_PANE", "ZELLIJ_PANE_ID",
-		"WT_SESSION", "GNOME_TERMINAL_SCREEN", "STARSHIP_SESSION_KEY", "ATUIN_HISTORY_ID", "ATUIN_SESSION",
-		"HYPERFINE_RANDOMIZED_ENVIRONMENT_OFFSET":
-		return true
-	}
-	return false
+// noise is the variables that only tell one shell or terminal window from another.
+var noise = [...]string{
+	"_", "PWD", "OLDPWD", "SHLVL", "COLUMNS", "LINES", "PS1", "GPG_TTY", "SSH_TTY", "STY", "WINDOW", "WINDOWID",
+	"TMUX_PANE", "TERM_SESSION_ID", "ITERM_SESSION_ID", "KITTY_WINDOW_ID", "WEZTERM_PANE", "ZELLIJ_PANE_ID",
+	"WT_SESSION", "GNOME_TERMINAL_SCREEN", "STARSHIP_SESSION_KEY", "ATUIN_HISTORY_ID", "ATUIN_SESSION",
+	"HYPERFINE_RANDOMIZED_ENVIRONMENT_OFFSET",
 }
 
 // differences names the variables in which two environments disagree.

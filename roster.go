@@ -2,6 +2,7 @@ package patchbay
 
 import (
 	"path/filepath"
+	"sync"
 	"sync/atomic"
 
 	"github.com/patchbay-mcp/patchbay/internal/fault"
@@ -26,7 +27,8 @@ type member struct {
 	upstream *upstream.Upstream // nil unless it is allowed to run, so that nothing can start it by mistake
 	unwatch  func()
 
-	tools atomic.Pointer[toolTable]
+	tools   atomic.Pointer[toolTable]
+	tabling sync.Mutex // so that callers who come together make one table
 }
 
 func (h *Host) enrol(loaded *configuration) *roster {

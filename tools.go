@@ -93,14 +93,24 @@ type catalog struct {
 
 func (h *Host) catalogOf(r *roster) *catalog {
 	tables := make([]*toolTable, len(r.members))
+	var building sync.WaitGroup
 	for i, m := range r.members {
-		tables[i] = m.knownTools()
+		if m.upstream != nil && m.tools.Load() == nil {
+			building.Go(func() { tables[i] = m.knownTools() })
+		} else {
+			tables[i] = m.knownTools()
+		}
 	}
+	building.Wait()
 	old := h.catalog.Load()
 	if old != nil && slices.Equal(old.tables, tables) {
 		return old
 	}
-	c := &catalog{tables: tables, tools: []Tool{}}
+	total := 0
+	for _, table := range tables {
+		total += len(table.tools)
+	}
+	c := &catalog{tables: tables, tools: make([]Tool, 0, total)}
 	for _, table := range tables {
 		c.tools, c.omitted = append(c.tools, table.tools...), append(c.omitted, table.omitted...)
 	}

@@ -55,6 +55,8 @@ func (m *member) countTools() (n int) {
 }
 
 func (m *member) table(list *upstream.List) *toolTable {
+	m.tabling.Lock()
+	defer m.tabling.Unlock()
 	if t := m.tools.Load(); t != nil && t.list == list {
 		return t
 	}
@@ -95,20 +97,12 @@ func (m *member) readTool(item mcp.Item, mirrored bool) (tool Tool, entry *toolE
 	case rule == resolve.Deny:
 		return tool, &toolEntry{refusal: m.denial(item.Name, reason)}, reason
 	}
-	fields := rawjson.Open(item.JSON)
-	meta := rawjson.Open(fields.Get("_meta"))
-	tool = Tool{
-		Server: m.Name, Name: item.Name, Definition: item.JSON,
-		Description: rawjson.String(fields.Get("description")),
-		InputSchema: fields.Get("inputSchema"),
-		ReadOnly:    rawjson.True(rawjson.Get(fields.Get("annotations"), "readOnlyHint")),
-		AlwaysLoad:  alwaysLoads(m.AlwaysLoad, meta.Get("anthropic/alwaysLoad")),
-	}
-	if tool.InputSchema == nil {
-		tool.InputSchema = rawjson.Value(`{"type":"object"}`)
-	}
-	if size, err := strconv.ParseFloat(string(meta.Get("anthropic/maxResultSizeChars")), 64); err == nil && size >= 1 {
-		tool.MaxResultChars = int(min(size, 1<<30))
+	tool, meta := openTool(item)
+	tool.Server, tool.AlwaysLoad = m.Name, alwaysLoads(m.AlwaysLoad, meta.Get("anthropic/alwaysLoad"))
+	if limit := meta.Get("anthropic/maxResultSizeChars"); limit != nil {
+		if size, err := strconv.ParseFloat(string(limit), 64); err == nil && size >= 1 {
+			tool.MaxResultChars = int(min(size, 1<<30))
+		}
 	}
 	entry = new(toolEntry)
 	if rule == resolve.Ask {
@@ -125,6 +119,27 @@ func (m *member) readTool(item mcp.Item, mirrored bool) (tool Tool, entry *toolE
 		}
 	}
 	return tool, entry, omitted
+}
+
+var anyObject = rawjson.Value(`{"type":"object"}`)
+
+// openTool reads a definition in one pass. A gateway does this for every tool before its first answer.
+func openTool(item mcp.Item) (tool Tool, meta rawjson.Object) {
+	tool = Tool{Name: item.Name, Definition: item.JSON, InputSchema: anyObject}
+	_ = rawjson.Scan(item.JSON, func(key []byte, value rawjson.Value) bool {
+		switch string(key) {
+		case "description":
+			tool.Description = rawjson.String(value)
+		case "inputSchema":
+			tool.InputSchema = value
+		case "annotations":
+			tool.ReadOnly = rawjson.True(rawjson.Get(value, "readOnlyHint"))
+		case "_meta":
+			meta = rawjson.Open(value)
+		}
+		return true
+	})
+	return tool, meta
 }
 
 // alwaysLoads follows Claude Code: true in either place loads the tool, unless the other says false.

@@ -51,25 +51,34 @@ func serverGuide(servers []patchbay.Server, tools []patchbay.Tool, room int) str
 		if left -= length(heads[i]) + len(": "); left < 0 {
 			return serverNames(servers, room)
 		}
-		wants[i] = length(about(server, names[server.Name], room))
+		wants[i] = min(room, mostAbout(server, names[server.Name]))
 	}
 	share := fairShare(wants, left)
 	if share < leastSummary || len(servers) == 0 {
 		return serverNames(servers, room)
 	}
 	for i, server := range servers {
-		if wants[i] > 0 {
-			heads[i] += ": " + about(server, names[server.Name], share)
+		if words := about(server, names[server.Name], min(share, wants[i])); words != "" {
+			heads[i] += ": " + words
 		}
 	}
 	return opening + strings.Join(heads, "")
+}
+
+// mostAbout is room enough for all that about could say, found without writing it.
+func mostAbout(server patchbay.Server, tools []string) int {
+	size := length(server.Instructions) + len(" (50000 tools: )")
+	for _, name := range tools {
+		size += len(name) + len(", ")
+	}
+	return size
 }
 
 // about divides room between a server's instructions and the names of its tools.
 func about(server patchbay.Server, tools []string, room int) string {
 	var names string
 	if len(tools) > 0 {
-		names = text.Count(len(tools), "tool") + ": " + summary(strings.Join(tools[:min(len(tools), room)], ", "), room)
+		names = text.Count(len(tools), "tool") + ": " + summary(strings.Join(tools[:min(len(tools), room/len("x, ")+1)], ", "), room)
 	}
 	own := summary(server.Instructions, room)
 	if own == "" || names == "" {

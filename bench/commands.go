@@ -66,7 +66,9 @@ func (b *bench) timeCall() {
 	defer w.close()
 	t := b.comparisons()
 	defer t.print()
-	call := func(command ...string) step { return w.run(echoed, append(command, "call", "s1.echo", "text="+echoed)...) }
+	call := func(command ...string) step {
+		return w.run(echoed, append(command, "call", "s1.echo", "text="+echoed)...)
+	}
 
 	cold := b.medians(w.oneCall(), call("patchbay", "--no-daemon"))
 	t.compare("patchbay call, cold", cold[1], floorName, cold[0], target{atMost: 2})

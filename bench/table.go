@@ -73,14 +73,15 @@ func (t *table) print() {
 		}
 	}
 	for n, row := range t.rows {
-		rule := ""
 		for i, cell := range row {
 			fmt.Printf("| %-*s ", widths[i], cell)
-			rule += "|" + strings.Repeat("-", widths[i]+2)
 		}
 		fmt.Println("|")
 		if n == 0 {
-			fmt.Println(rule + "|")
+			for _, width := range widths {
+				fmt.Print("|" + strings.Repeat("-", width+2))
+			}
+			fmt.Println("|")
 		}
 	}
 }

@@ -27,7 +27,7 @@ type SSE struct {
 func (s *SSE) Open(ctx context.Context, conn *jsonrpc.Conn) error {
 	s.life, s.end = context.WithCancel(context.Background())
 	defer context.AfterFunc(ctx, s.end)()
-	response, err := exchange(s.life, s.Client, http.MethodGet, s.URL, http.Header{"Accept": {eventStreamType}}, nil)
+	response, err := exchange(s.life, s.Client, http.MethodGet, s.URL, http.Header{"Accept": {eventStreamType}}, nil) //nolint:bodyclose // The reader closes it.
 	if err != nil {
 		s.Close()
 		return err

@@ -65,13 +65,13 @@ func (h *Host) ResetProjectChoices(ctx context.Context) error {
 // An empty dir means the Host's. With recursive, every project below dir is trusted too.
 // Claude Code's own record of trust is left alone.
 func (h *Host) Trust(ctx context.Context, dir string, recursive bool) error {
-	defer h.reload()
+	defer h.takeEffect()
 	return setup.Trust(ctx, h.options.StateDir, h.folder(dir), recursive)
 }
 
 // RevokeTrust undoes Trust. A folder that Claude Code trusts stays trusted.
 func (h *Host) RevokeTrust(ctx context.Context, dir string) error {
-	defer h.reload()
+	defer h.takeEffect()
 	return setup.RevokeTrust(ctx, h.options.StateDir, h.folder(dir))
 }
 
@@ -88,6 +88,9 @@ func (h *Host) decide(record func(*setup.Setup) error) error {
 	if err != nil {
 		return err
 	}
-	defer h.reload()
+	defer h.takeEffect()
 	return record(s)
 }
+
+// takeEffect puts a decision into effect at once. Files that have become unreadable fail the next request, not the decision.
+func (h *Host) takeEffect() { _ = h.reload() }

@@ -63,9 +63,10 @@ func (a *app) printListing(listing patchbay.Listing) {
 		a.stdout.printf("%s: %s - %s%s\n", a.stdout.paint(bold, text.Line(server.Name)), target, status, detail)
 
 		hint := server.Hint
-		if server.Status == patchbay.StatusFailed {
+		switch server.Status {
+		case patchbay.StatusFailed:
 			hint = "for the cause of each failure and its fix, run: patchbay doctor"
-		} else if server.Status == patchbay.StatusRejected || server.Status == patchbay.StatusDisabled {
+		case patchbay.StatusRejected, patchbay.StatusDisabled:
 			hint = "" // Somebody wants it so.
 		}
 		if !seen[hint] {

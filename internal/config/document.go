@@ -113,7 +113,7 @@ func (d *Document) Object(path []string) (rawjson.Object, error) {
 	object := d.Top
 	for depth, key := range path {
 		switch value := object.Get(key); {
-		case value != nil && rawjson.Kind(value) != '{':
+		case value != nil && rawjson.Kind(value) != '{' && rawjson.Kind(value) != 'n':
 			return nil, fileError(d.File, d.Line(value), "write {} in its place", "%q is not an object", key)
 		case depth == 0 && key == projectsKey:
 			object = d.projects // They are split already, and may be many megabytes.

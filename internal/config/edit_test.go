@@ -77,3 +77,16 @@ func TestAddKeepsToAWindowsKeyThatIsThere(t *testing.T) {
 		t.Errorf("got %s, %v", got, err)
 	}
 }
+
+func TestNullIsNoServers(t *testing.T) {
+	places := Places{Dir: t.TempDir(), Home: t.TempDir()}
+	_ = os.WriteFile(places.UserFile(), []byte(`{"x":1,"mcpServers":null}`), 0o600)
+	to := places.Destination(User)
+	if removed, err := to.Remove(t.Context(), "a"); removed != nil || err != nil {
+		t.Errorf("removed %s, %v", removed, err)
+	}
+	_, _, err := to.Add(t.Context(), rawjson.Open([]byte(`{"a":1}`)))
+	if got, _ := os.ReadFile(to.File); err != nil || string(got) != `{"x":1,"mcpServers":{"a":1}}` {
+		t.Errorf("got %s, %v", got, err)
+	}
+}

@@ -96,9 +96,7 @@ func Expand(text string, lookup func(name string) (string, bool)) string {
 // withheld reports whether a variable reads as empty for a server of the given type, as in Claude Code,
 // so that no entry can send away the keys to the user's model, cloud or package registry.
 func withheld(name string, from Type) bool {
-	if from != Stdio {
-		name = strings.TrimPrefix(strings.ToUpper(name), "INPUT_") // as GitHub Actions passes them
-	}
+	name = strings.TrimPrefix(strings.ToUpper(name), "INPUT_") // as GitHub Actions passes them
 	switch name {
 	case "CLAUDE_CODE_OAUTH_TOKEN", "MCP_CLIENT_SECRET":
 		return true
@@ -113,5 +111,5 @@ func withheld(name string, from Type) bool {
 		"HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY":
 		return from != Stdio
 	}
-	return strings.HasPrefix(name, "OTEL_EXPORTER_OTLP_") && strings.HasSuffix(name, "_HEADERS")
+	return strings.HasPrefix(name, "OTEL_")
 }

@@ -90,9 +90,9 @@ func (s *Sources) readInstalledPlugins(ids []string, states map[string]switchSta
 			market = s.readMarketplace(known.Top.Get(marketName))
 			markets[marketName] = market
 		}
-		if market == nil {
+		if market == nil || market.plugins[name] == nil {
 			s.warn(states[id].doc, states[id].value, "run: claude plugin marketplace update",
-				"the plugin %s is not loaded: its marketplace is unknown or cannot be read", id)
+				"the plugin %s is not loaded: its marketplace is unknown, cannot be read or does not list it", id)
 			continue
 		}
 		listed := rawjson.Open(market.plugins[name])

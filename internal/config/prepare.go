@@ -96,7 +96,7 @@ func (s *Sources) lookup(d *Definition, reference Reference) (string, VariableSt
 			return option.value, Set
 		}
 	}
-	if withheld(foldName(reference.Name), d.Entry.Type) {
+	if withheld(reference.Name, d.Entry.Type) {
 		return "", Withheld
 	}
 	if value, set := s.Env.Lookup(reference.Name); set {

@@ -105,11 +105,12 @@ func valueAfter(text string, start, end int, argument bool) (span, bool) {
 		return span{}, false
 	}
 	from, stops := len(text)-len(strings.TrimLeft(rest[len(separator):], " ")), " \t\n;&\"'"
-	if from < len(text) && (text[from] == '"' || text[from] == '\'') {
+	switch {
+	case from < len(text) && (text[from] == '"' || text[from] == '\''):
 		from, stops = from+1, text[from:from+1]
-	} else if argument && start == 0 && (name[0] == '-' || separator != "=") {
+	case argument && start == 0 && (name[0] == '-' || separator != "="):
 		stops = ""
-	} else if start > 0 && text[start-1] == ';' { // a connection string
+	case start > 0 && text[start-1] == ';': // a connection string
 		stops = ";\"'"
 	}
 	from = skipScheme(text, from)
@@ -209,45 +210,6 @@ func merge(spans []span) (merged []span) {
 		}
 	}
 	return merged
-}
-
-// A LiteralSecret is a credential that is written out in an entry.
-type LiteralSecret struct {
-	Field    Field
-	Variable string // a name for the variable that should hold it
-}
-
-// LiteralSecrets returns the credentials that have no place in a shared file. server helps to name their variables.
-func (e *Entry) LiteralSecrets(server string) (found []LiteralSecret) {
-	for f := range e.Fields() {
-		for _, s := range e.secretSpans(f) {
-			value := Expand(f.Value[s.start:s.end], func(string) (string, bool) { return "", false }) // A default is written out too.
-			if s.name == "" || len(value) < shortestSecret || strings.HasPrefix(value, "$") || strings.Contains(value, "${") || harmless(value) || IsPlaceholder(value) {
-				continue
-			}
-			variable := VariableName(server + "_" + strings.TrimPrefix(VariableName(s.name), "X_"))
-			if f.Key == "env" {
-				variable = VariableName(f.Name)
-			} else if strings.EqualFold(s.name, "Authorization") {
-				variable = VariableName(server + "_TOKEN")
-			}
-			found = append(found, LiteralSecret{f, variable})
-			break
-		}
-	}
-	return found
-}
-
-// IsPlaceholder reports whether a value looks like a blank from a vendor's instructions: <your token>, YOUR_API_KEY.
-func IsPlaceholder(value string) bool {
-	value = strings.ToLower(strings.TrimSpace(value[skipScheme(value, 0):]))
-	if len(value) > 3 && value[0] == '<' && strings.IndexByte(value, '>') == len(value)-1 {
-		return true
-	}
-	words := "_" + strings.ToLower(VariableName(value)) + "_"
-	return strings.HasPrefix(words, "_your_") || strings.HasPrefix(words, "_path_to_") || words == "_changeme_" || words == "_replace_me_" ||
-		strings.Contains(value, "=your_") || strings.Contains(value, "=your-") || strings.Contains(value, "xxxxx") ||
-		strings.HasSuffix(words, "_key_here_") || strings.HasSuffix(words, "_token_here_")
 }
 
 // harmless reports whether a value is plainly no secret: a switch, a small number or a path.

@@ -71,9 +71,10 @@ func (d *draft) repairTexts(dir string) {
 	args, changedArgs := slices.Collect(rawjson.Elements(d.fields.Get("args"))), false
 	for f := range entry.Fields() {
 		written := d.fields.Get(f.Key)
-		if f.Key == "args" {
+		switch f.Key {
+		case "args":
 			written = args[f.Index]
-		} else if f.Key == "env" || f.Key == "headers" {
+		case "env", "headers":
 			written = rawjson.Get(written, f.Name)
 		}
 		value := d.repairText(&entry, f, dir)

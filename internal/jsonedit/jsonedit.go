@@ -35,6 +35,10 @@ func put(doc []byte, path []string, members rawjson.Object) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
+	if d.endsAtNull() {
+		start := d.object().start
+		return put(apply(d.text, []splice{{start, start + len("null"), "{}"}}), path, members)
+	}
 	if old, value := d.found(), members[0].Value; old != nil {
 		if bytes.Equal(rawjson.Compact(old), rawjson.Compact(value)) {
 			return doc, nil

@@ -73,7 +73,7 @@ func TestUnclearFilesAreRefused(t *testing.T) {
 		"{\n\"t\": 1\n\"s\": {}}":           "line 3: invalid character",
 		"{,}":                               "line 1: invalid character",
 		"[]":                                "line 1: the file's content is not an object",
-		"{\n\"s\": null}":                   `line 2: "s" is not an object`,
+		"{\n\"s\": 5}":                      `line 2: "s" is not an object`,
 		"\xff\xfe{\x00}\x00":                "UTF-16",
 		"//\n" + strings.Repeat("[", 20000): "depth",
 	} {

@@ -32,6 +32,9 @@ type member struct{ start, keyEnd, valueStart, end int }
 // object returns the innermost object on the path.
 func (d *document) object() *object { return &d.trail[len(d.trail)-1] }
 
+// endsAtNull reports whether null stands in the place of an object on the path, which is as good as none.
+func (d *document) endsAtNull() bool { return len(d.trail) > 1 && d.plain[d.object().start] == 'n' }
+
 func (o *object) match() member { return o.members[o.matches[len(o.matches)-1]] }
 
 func (d *document) found() rawjson.Value {
@@ -58,7 +61,7 @@ func parse(doc []byte, path []string) (*document, error) {
 	if err != nil {
 		return nil, d.syntaxError(err)
 	}
-	if last := d.object(); d.plain[last.start] != '{' {
+	if last := d.object(); d.plain[last.start] != '{' && !d.endsAtNull() {
 		what := "the file's content"
 		if len(d.trail) > 1 {
 			what = string(rawjson.Quote(path[len(d.trail)-2]))

@@ -118,6 +118,10 @@ func (p urlPattern) matchesOrigin(a address) bool {
 // allows is the narrow match, for an allowlist.
 func (p urlPattern) allows(raw string) bool {
 	a, ok := parseAddress(raw)
+	partly := func(part string) bool { return part != "*" && strings.Contains(part, "*") }
+	if partly(p.scheme) || partly(p.port) { // Claude Code matches nothing with these.
+		return false
+	}
 	return p.everything || ok && p.matchesOrigin(a) && (p.path == "" || glob(p.path, a.path+a.query))
 }
 

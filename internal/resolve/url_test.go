@@ -23,6 +23,8 @@ func TestURLPatterns(t *testing.T) {
 		{"https://h.test/año/*", "https://h.test/año/x https://h.test/a%C3%B1o/x", "", "https://h.test/ano/x"},
 		{"http://[::1]:80/*", "http://[0:0::1]/x", "", "http://[::2]/x"},
 		{"http://127.0.0.1", "http://[::ffff:127.0.0.1]/", "", ""},
+		{"http*://h.test", "", "https://h.test", "wss://h.test"},
+		{"https://h.test:8*", "", "https://h.test:8443", "https://h.test"},
 		{"*", "https://h.test junk", "", ""},
 		{"h.test", "", "", "https://h.test"},
 		{"*h.test*", "", "", "https://h.test/x"},

@@ -38,6 +38,14 @@ func TestChildsEnvironment(t *testing.T) {
 	w.expectProblem("envFile", "does not exist")
 }
 
+func TestWhatIsWithheldFromAProgram(t *testing.T) {
+	w := newWorld(t, local(`{"command": "a", "args": ["${OTEL_X}", "${mcp_client_secret:-d}", "${NPM_TOKEN}"]}`))
+	w.env = []string{"OTEL_X=o", "NPM_TOKEN=n"}
+	if got := w.launch("a").Args; !slices.Equal(got, []string{"", "", "n"}) {
+		t.Errorf("got %q", got)
+	}
+}
+
 func TestWhereServersStart(t *testing.T) {
 	w := newWorld(t, local(`{"command": "a"}`).with(files{
 		gitDir: "", "src/.mcp.json": object(servers("above")), mcpFile: `{"mcpServers": {"p": {"command": "p"}, "c": {"command": "c", "cwd": "${D:-tools}"}}}`,

@@ -39,6 +39,7 @@ func TestPlugins(t *testing.T) {
 		{name: "installed for this project", files: forProject("src/p"), want: k},
 		{name: "or another", files: forProject("src/q")},
 		{name: "an unknown marketplace", files: on.with(files{markets: "{}"}), problem: []string{"kit@shop", "marketplace"}},
+		{name: "one that does not list it", files: on.with(files{market: `{"plugins": []}`}), problem: []string{"kit@shop", "does not list"}},
 		{name: "a directory marketplace loads in place", files: on.with(files{
 			markets: `{"shop": {"source": {"source": "directory"}, "installLocation": "@/shop"}}`, "shop/kit/.mcp.json": `{"live": {"command": "x"}}`,
 		}), want: "plugin:kit:live plugin"},

@@ -238,6 +238,7 @@ func (c *Conn) Fail(err error) {
 		return
 	}
 	c.err = err
+	close(c.done) // First, since a call that is woken below asks Err why.
 	for _, answer := range c.outgoing {
 		close(answer)
 	}
@@ -245,7 +246,6 @@ func (c *Conn) Fail(err error) {
 	for _, cancel := range c.incoming {
 		cancel(err)
 	}
-	close(c.done)
 }
 
 // Done is closed when the connection has ended.

@@ -6,6 +6,8 @@ import (
 	"errors"
 	"io"
 	"strings"
+	"sync"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
 
@@ -111,4 +113,25 @@ func TestCancelledRequestIsNotAnswered(t *testing.T) {
 			t.Errorf("sent %q", sent)
 		}
 	})
+}
+
+func TestNoCallSucceedsOnALostConnection(t *testing.T) {
+	const callers = 5000 // so many that the first wake before the last is told
+	lost := errors.New("lost")
+	var sent, ended sync.WaitGroup
+	sent.Add(callers)
+	conn := NewConn(func(context.Context, *Message) error { sent.Done(); return nil }, nil)
+	var wrong atomic.Int64
+	for range callers {
+		ended.Go(func() {
+			if _, err := conn.Call(t.Context(), &Message{Method: "m"}); !errors.Is(err, lost) {
+				wrong.Add(1)
+			}
+		})
+	}
+	sent.Wait()
+	conn.Fail(lost)
+	if ended.Wait(); wrong.Load() > 0 {
+		t.Errorf("%d calls were not told of the loss", wrong.Load())
+	}
 }

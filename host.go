@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/patchbay-mcp/patchbay/internal/fault"
-	"github.com/patchbay-mcp/patchbay/internal/resolve"
 	"github.com/patchbay-mcp/patchbay/internal/upstream"
 )
 
@@ -126,15 +125,7 @@ func (h *Host) spawn(work func()) bool {
 	return true
 }
 
-// configured finds a server by name, whether or not it may run.
-func (h *Host) configured(name string) (*resolve.Server, error) {
-	m, err := h.member(name)
-	if err != nil {
-		return nil, err
-	}
-	return m.Server, nil
-}
-
+// member finds a server by name, whether or not it may run.
 func (h *Host) member(name string) (*member, error) {
 	r, err := h.current()
 	if err != nil {

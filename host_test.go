@@ -3,6 +3,7 @@ package patchbay
 import (
 	"context"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"testing/synctest"
@@ -74,7 +75,7 @@ func TestPoolSharesOnlyWhatAgrees(t *testing.T) {
 	w.Pool, w.Caller.Notice = NewPool(0), func(remark string) { notices = append(notices, remark) }
 	base := w.Env
 	count := func(env ...string) string {
-		w.Env = append(env, base...)
+		w.Env = slices.Concat(env, base)
 		return w.call(w.open(), "s.counter", "")
 	}
 	w.equal(count("AWS_PROFILE=dev", "SHLVL=1"), "count 1")

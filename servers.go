@@ -63,7 +63,7 @@ func (r *roster) listing(members []*member, check func(*member) error) Listing {
 func (m *member) describe(failure error) Server {
 	standing := m.standing(failure)
 	server := Server{
-		Name: m.Name, Scope: string(m.Scope), Source: m.Source, Line: m.Line, Type: string(m.Launch.Type), Target: m.Target,
+		Name: m.Name, Scope: m.Scope, Source: m.Source, Line: m.Line, Type: string(m.Launch.Type), Target: m.Target,
 		Status: standing.Status, Detail: standing.Detail, Hint: standing.Hint,
 	}
 	if m.upstream != nil {

@@ -9,6 +9,7 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	ossignal "os/signal"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -29,13 +30,13 @@ type shell struct {
 	env          []string
 }
 
-func newShell(t *testing.T, serverArgs ...string) *shell {
+func newShell(t *testing.T) *shell {
 	t.Parallel()
 	dir := t.TempDir()
 	sh := &shell{t, dir, "patchbay", []string{
 		"PATH=" + os.Getenv("PATH"), "HOME=" + dir, "MANAGED=" + filepath.Join(dir, "managed"), "GORACE=atexit_sleep_ms=0",
 	}}
-	sh.configure(serverArgs...)
+	sh.configure()
 	t.Cleanup(func() {
 		sh.must("daemon", "stop")
 		for _, pid := range sh.servers() {
@@ -280,5 +281,28 @@ func TestAStoppedCallerHoldsUpNobody(t *testing.T) {
 	_ = stuck.Process.Signal(syscall.SIGCONT)
 	if n, _ := io.Copy(io.Discard, output); stuck.Wait() != nil || n != 3000000 {
 		t.Errorf("once woken it got %d bytes and %q", n, stuck.Stderr)
+	}
+}
+
+func TestTheDaemonGivesBackTheMemoryOfALargeResult(t *testing.T) {
+	sh := newShell(t)
+	sh.must("call", "s.blob", "n=40000000")
+	sh.until("it holds less than the result", func() bool { return sh.status().Memory < 40_000_000 })
+}
+
+func TestSignalsEndTheServersOfACommandWithNoDaemon(t *testing.T) {
+	for _, signal := range []syscall.Signal{syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP} {
+		t.Run(signal.String(), func(t *testing.T) {
+			if ossignal.Ignored(signal) {
+				t.Skip("the tests themselves ignore it")
+			}
+			sh := newShell(t)
+			sh.env = append(sh.env, "PATCHBAY_NO_DAEMON=1")
+			call, _ := sh.reach("running")
+			_ = call.Process.Signal(signal)
+			if _ = call.Wait(); call.ProcessState.ExitCode() != exitInterrupted || alive(sh.servers()[0]) {
+				t.Errorf("it ended with %s, and its server is alive: %t", call.ProcessState, alive(sh.servers()[0]))
+			}
+		})
 	}
 }

@@ -211,9 +211,9 @@ func markUsageErrors(cmd *cobra.Command) *cobra.Command {
 			if err == nil || fault.From(err).Kind == fault.Usage {
 				return err
 			}
-			for taken := len(args) - 1; taken >= 0; taken-- {
+			for taken, surplus := range slices.Backward(args) {
 				if check(cmd, args[:taken]) == nil {
-					return usageError(cmd, fmt.Errorf("unexpected argument %q", args[taken]))
+					return usageError(cmd, fmt.Errorf("unexpected argument %q", surplus))
 				}
 			}
 			if strings.Contains(err.Error(), "arg(s)") {

@@ -37,11 +37,20 @@ func isTerminal(stream any) bool {
 	return typed || ok && term.IsTerminal(int(file.Fd()))
 }
 
-func (s *stream) Write(data []byte) (n int, err error) {
+func (s *stream) Write(data []byte) (int, error) {
+	return s.write(func() (int, error) { return s.to.Write(data) })
+}
+
+// WriteString spares a large result a copy.
+func (s *stream) WriteString(data string) (int, error) {
+	return s.write(func() (int, error) { return io.WriteString(s.to, data) })
+}
+
+func (s *stream) write(do func() (int, error)) (n int, err error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.err == nil {
-		n, s.err = s.to.Write(data)
+		n, s.err = do()
 	}
 	return n, s.err
 }

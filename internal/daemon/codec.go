@@ -29,7 +29,7 @@ func appendValue(dst []byte, v reflect.Value) []byte {
 	case reflect.String:
 		return append(binary.AppendUvarint(dst, uint64(v.Len())), v.String()...)
 	case reflect.Struct:
-		for i := range v.NumField() {
+		for i := range v.NumField() { //nolint:modernize // Fields would look up names and tags too.
 			dst = appendValue(dst, v.Field(i))
 		}
 		return dst
@@ -75,7 +75,7 @@ type decoder struct {
 
 func (d *decoder) fill(v reflect.Value) {
 	if v.Kind() == reflect.Struct {
-		for i := range v.NumField() {
+		for i := range v.NumField() { //nolint:modernize // Fields would look up names and tags too.
 			d.fill(v.Field(i))
 		}
 		return

@@ -5,7 +5,6 @@ import (
 	"net"
 	"os"
 	"path/filepath"
-	"runtime"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -105,10 +104,12 @@ func (s *server) accept(listener net.Listener) {
 func (s *server) awaitEnd(idle time.Duration) {
 	tick := time.NewTicker(min(idle, time.Second))
 	defer tick.Stop()
+	var memory trimmer
 	for s.life.Err() == nil {
 		select {
 		case <-s.life.Done():
 		case <-tick.C:
+			memory.look()
 			wanted := (s.hosts.sweep(idle) || time.Since(s.started) < min(idle, patience)) && s.current()
 			s.mu.Lock()
 			if !wanted && s.callers == 0 {
@@ -120,10 +121,8 @@ func (s *server) awaitEnd(idle time.Duration) {
 }
 
 func (s *server) status() Status {
-	var memory runtime.MemStats
-	runtime.ReadMemStats(&memory)
 	return Status{
 		PID: os.Getpid(), Version: version.String(), Socket: s.socket, Since: s.started,
-		Memory: int64(memory.Sys - memory.HeapReleased), Calls: s.calls.Load(), Servers: s.hosts.pool.Running(),
+		Memory: memoryHeld(), Calls: s.calls.Load(), Servers: s.hosts.pool.Running(),
 	}
 }

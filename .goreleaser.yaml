@@ -9,7 +9,7 @@ builds:
   # The version comes from the build information that Go records, so no linker flag sets it.
   - main: ./cmd/patchbay
     env: [CGO_ENABLED=0]
-    flags: [-trimpath]
+    flags: [-trimpath, -buildvcs=true]
     ldflags: [-s -w]
     mod_timestamp: "{{ .CommitTimestamp }}"
     goos: [linux, darwin, windows]

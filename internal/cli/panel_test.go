@@ -11,6 +11,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"syscall"
 	"testing"
 
 	"github.com/charmbracelet/x/vt"
@@ -59,8 +60,14 @@ func (v viewer) gets(keys, outcome string) {
 
 func (v viewer) quits() {
 	v.Helper()
-	if v.Type(ctrlC); v.Wait() != 0 {
-		v.Errorf("the panel failed:\n%s", v.Text())
+	v.Type(ctrlC)
+	v.ends(0)
+}
+
+func (v viewer) ends(want int) {
+	v.Helper()
+	if code := v.Wait(); code != want {
+		v.Errorf("exit code %d after:\n%s", code, v.Text())
 	}
 	v.With(func(screen *vt.Emulator) {
 		if screen.IsAltScreen() || screen.CursorHidden() {
@@ -167,7 +174,9 @@ func TestPanelSearchesCompletesAndCalls(t *testing.T) {
 	v.sees(keyClear+"@mtnot", "› @meeting notes.txt")
 	v.sees(keyEnter, "try '@meeting notes.txt'")
 	v.gets(keyEnter, "notes.txt' from a file")
-	v.sees("@t:", "› @t:note://")
+	v.gets("@t:note://pages/{number} number=7"+keyEnter, "This is page 7.")
+	v.sees("/t.gr"+keyTab, "try /t.greet", "› who=")
+	v.gets("Grace"+keyEnter, "Greet Grace")
 	v.quits()
 }
 
@@ -217,10 +226,8 @@ func TestPanelKeepsServersTextFromTheTerminal(t *testing.T) {
 	v.sees("/odd", "evil.odd", "after")
 	v.sees(keyEsc+`:t.echo text:='"from`+attack+`afar"'`+keyEnter, "from45mafar")
 	v.quits()
-	for _, sequence := range []string{"\x1b]0;", "[45m", ";45m", "\u009b", "\u202e"} {
-		if raw := strings.ReplaceAll(v.Raw(), `\u001b[45m`, ""); strings.Contains(raw, sequence) {
-			t.Errorf("%q reached the terminal", sequence)
-		}
+	if sequence := regexp.MustCompile(`\x1b\]0;|\x1b\[([0-9]+;)*45[;m]|\x{9b}|\x{202e}`).FindString(v.Raw()); sequence != "" {
+		t.Errorf("%q reached the terminal", sequence)
 	}
 }
 
@@ -306,6 +313,29 @@ func TestPanelWith300ServersAnd3000Tools(t *testing.T) {
 	v.sees("/s217 job_4", "› s217.job_4")
 	v.sees(keyEnter+"n:=9007199254740993"+keyEnter, `{"n":9007199254740993}`)
 	v.quits()
+}
+
+func TestPanelEndsItsServersOnASignal(t *testing.T) {
+	d := newDesk(t)
+	cmd := d.command("panel")
+	terminal, err := termtest.Start(cmd, 80, 24)
+	if err != nil {
+		t.Fatal(err)
+	}
+	v := viewer{d, terminal}
+	v.sees("", "● t 15")
+	v.gets(":t.process what=pid"+keyEnter, "─ t.process what=pid")
+	var pid int
+	if _, err := fmt.Sscan(strings.SplitAfter(v.Text(), "what=pid")[1], &pid); err != nil {
+		t.Fatalf("%v:\n%s", err, v.Text())
+	}
+	v.sees("t.hang"+keyEnter, "50% step 1")
+	if err := cmd.Process.Signal(syscall.SIGTERM); err != nil {
+		t.Fatal(err)
+	}
+	if v.ends(exitInterrupted); syscall.Kill(pid, 0) == nil {
+		t.Error("the server is still running")
+	}
 }
 
 func TestPanelRefusesAPipe(t *testing.T) {

@@ -19,7 +19,7 @@ func init() { register(groupUse, (*app).promptCommand) }
 
 func (a *app) promptCommand() *cobra.Command {
 	return &cobra.Command{
-		Use:   "prompt SERVER.NAME [ARG…]",
+		Use:   "prompt SERVER.NAME [ARG...]",
 		Short: "Fill in a prompt and print it",
 		Long: `Fill in a prompt and print it. An argument is name=value, or just a value, which goes to
 the first argument that has none. Claude Code's /mcp__server__name names a prompt too.`,

@@ -22,7 +22,7 @@ func init() { register(groupUse, (*app).readCommand) }
 func (a *app) readCommand() *cobra.Command {
 	var raw bool
 	cmd := &cobra.Command{
-		Use:   "read @SERVER:URI [NAME=VALUE…]",
+		Use:   "read @SERVER:URI [NAME=VALUE...]",
 		Short: "Print a resource",
 		Long: `Print a resource. Binary content is saved, and its path printed.
 The URI need not be a listed one. If it is a template, each NAME=VALUE fills in a part and is escaped for it.`,

@@ -22,7 +22,7 @@ type job struct {
 	ctx    context.Context
 	cancel context.CancelFunc
 	title  string
-	leave  func() tea.Cmd
+	from   screen // to which it goes back
 
 	page     page
 	pending  string // the last line, until it ends; it is the prompt if the command reads
@@ -36,29 +36,29 @@ type job struct {
 }
 
 // start runs work and shows it. then follows its end, unless the person has left.
-func (m *model) start(title string, work func(*job) bool, then func(j *job, succeeded bool) tea.Cmd) tea.Cmd {
-	j := &job{model: m, title: title, leave: m.back, running: true}
+func (m *model) start(title string, work func(*job) bool, then func(j *job, succeeded bool)) tea.Cmd {
+	j := &job{model: m, title: title, from: m.screen, running: true}
 	j.ctx, j.cancel = context.WithCancel(m.ctx)
 	m.screen = j
 	return async(func() bool { return work(j) }, func(succeeded bool) tea.Cmd {
 		j.cancel()
 		j.running, j.asked = false, nil
-		if j.print("\n"[:min(len(j.pending), 1)]); m.screen != j || then == nil {
-			return nil
+		if j.pending != "" {
+			j.print("\n")
 		}
-		return then(j, succeeded)
+		if m.screen == j && then != nil {
+			then(j, succeeded)
+		}
+		return nil
 	})
 }
 
 // converse is for a command whose last line says all that is left to say, if it succeeds.
 func (m *model) converse(title string, work func(*job) bool) tea.Cmd {
-	return m.start(title, work, func(j *job, succeeded bool) tea.Cmd {
-		if !succeeded {
-			return nil
+	return m.start(title, work, func(j *job, succeeded bool) {
+		if printed := strings.TrimSpace(j.page.content); succeeded {
+			m.screen, m.notice = j.from, printed[strings.LastIndexByte(printed, '\n')+1:]
 		}
-		printed := strings.TrimSpace(j.page.content)
-		m.notice = printed[strings.LastIndexByte(printed, '\n')+1:]
-		return m.back()
 	})
 }
 
@@ -72,7 +72,7 @@ func (m *model) showProblems() tea.Cmd {
 }
 
 func (m *model) showText(content string) tea.Cmd {
-	m.screen = &job{model: m, cancel: func() {}, title: "Keys", leave: m.back, page: page{content: content}}
+	m.screen = &job{model: m, cancel: func() {}, title: "Keys", from: m.screen, page: page{content: content}}
 	return nil
 }
 
@@ -180,7 +180,7 @@ func (j *job) press(key tea.KeyPressMsg) tea.Cmd {
 	switch name, typing := key.String(), j.input() != nil; {
 	case name == "esc" || !j.running && (name == "q" || name == "enter"):
 		j.cancel()
-		return j.leave()
+		j.screen = j.from
 	case typing && name == "enter":
 		j.answered = len(j.page.lines)
 		j.print(text.Printable(j.answer.String()) + "\n")
@@ -235,4 +235,3 @@ func (p *page) place() string {
 	}
 	return paint(dim, fmt.Sprintf("  %d–%d/%d", p.top+1, p.top+p.height, len(p.lines)))
 }
-

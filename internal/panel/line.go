@@ -44,6 +44,7 @@ func (m *model) try(it item) tea.Cmd {
 	}
 	l := &line{model: m}
 	l.typed.set(text.Printable(quoted(it.word)))
+	m.screen = l
 	return l.run()
 }
 
@@ -158,7 +159,7 @@ func (l *line) showManual() tea.Cmd {
 
 func (s *snapshot) hasTool(name string) bool {
 	for i := range s.tools {
-		if server, tool, _ := strings.Cut(name, s.tools[i].Server+"."); server == "" && tool == s.tools[i].Name {
+		if tool := &s.tools[i]; strings.HasSuffix(name, tool.Name) && name == tool.Server+"."+tool.Name {
 			return true
 		}
 	}
@@ -180,23 +181,17 @@ func (l *line) run() tea.Cmd {
 	l.completing.begin()
 	l.filling.begin()
 	l.offers, l.offersFor, l.recalled = nil, "", 0
-	resume := func() tea.Cmd {
-		l.screen = l
-		return nil
-	}
-	running := l.start(typed, func(j *job) bool {
+	return l.start(typed, func(j *job) bool {
 		if path, mentions := strings.CutPrefix(p.words[0], "@"); mentions && len(p.words) == 1 && slices.Contains(l.files(), path) {
 			return l.Actions.Preview(j.ctx, j.console(), path)
 		}
 		return l.Actions.Run(j.ctx, j.console(), commandFor(p.words[0]), p.words...)
-	}, func(j *job, succeeded bool) tea.Cmd {
+	}, func(j *job, succeeded bool) {
 		if l.title, l.page, l.manual = typed, j.page, p.words[0]; succeeded {
 			l.typed.set("")
 		}
-		return resume()
+		l.screen = l
 	})
-	l.screen.(*job).leave = resume
-	return running
 }
 
 func commandFor(first string) string {

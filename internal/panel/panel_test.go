@@ -108,17 +108,17 @@ func open(tb testing.TB, s *snapshot, width, height int) *model {
 }
 
 // finish does a command's work in place.
-func finish(m *model, cmd tea.Cmd) {
+func finish(cmd tea.Cmd) {
 	if cmd == nil {
 		return
 	}
 	switch msg := cmd().(type) {
 	case tea.BatchMsg:
 		for _, cmd := range msg {
-			finish(m, cmd)
+			finish(cmd)
 		}
 	case step:
-		finish(m, msg())
+		finish(msg())
 	}
 }
 
@@ -140,7 +140,7 @@ func TestEveryScreenFitsItsWindow(t *testing.T) {
 				m.adopt(rapid.SampledFrom(snapshots).Draw(r, "snapshot"), nil)
 			}
 			_, cmd := m.Update(key)
-			finish(m, cmd)
+			finish(cmd)
 			content := m.View().Content
 			lines := strings.Split(content, "\n")
 			if len(lines) != m.height || styled(content) != content || strings.Contains(content, "\t") ||
@@ -229,7 +229,7 @@ func BenchmarkKeystroke(b *testing.B) {
 			m := open(b, loaded(b, 300), 80, 24)
 			for _, r := range c.opening {
 				_, cmd := m.Update(typed(r))
-				finish(m, cmd)
+				finish(cmd)
 			}
 			for i := 0; b.Loop(); i++ {
 				m.Update(c.keys[i%2])

@@ -62,7 +62,7 @@ func TestRelease(t *testing.T) {
 
 	t.Run("go install", func(t *testing.T) {
 		bin := t.TempDir()
-		run(t, clone, "env", "GOBIN="+bin, "go", "install", "./cmd/patchbay")
+		run(t, clone, "env", "GOBIN="+bin, "go", "install", "-buildvcs=auto", "./cmd/patchbay") // the default, which GOFLAGS may have changed
 		useProgram(t, bin)
 		t.Run("README", func(t *testing.T) { followReadme(t, clone, bin) })
 	})

@@ -77,14 +77,11 @@ func (h *Host) dismiss(old, successor *roster) {
 			continue
 		}
 		m.unwatch()
-		ended := make(chan struct{})
 		if next := successor.byName[m.Name]; next != nil && next.upstream != nil && next.upstream != m.upstream {
-			next.upstream.StartAfter(ended)
+			// Other hosts in the pool hold the old one until they too have looked at the files.
+			next.upstream.StartAfter(m.upstream, 4*pollEvery)
 		}
-		h.background.Go(func() {
-			defer close(ended)
-			h.pool.Release(m.upstream)
-		})
+		h.background.Go(func() { h.pool.Release(m.upstream) })
 	}
 }
 

@@ -5,6 +5,10 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/patchbay-mcp/patchbay/internal/config"
 )
 
 func TestTheManualListsTheNoise(t *testing.T) {
@@ -16,5 +20,25 @@ func TestTheManualListsTheNoise(t *testing.T) {
 	block, _, _ = strings.Cut(block, "```")
 	if listed := strings.Fields(block); !slices.Equal(listed, noise[:]) {
 		t.Errorf("it has %q, want %q", listed, noise)
+	}
+}
+
+func TestACallHasNoLimitButTheUsers(t *testing.T) {
+	for _, c := range []struct {
+		env         []string
+		entry, want time.Duration
+	}{
+		{[]string{"MCP_TIMEOUT=1"}, 0, 0},
+		{[]string{"MCP_TOOL_TIMEOUT=600000"}, 0, 10 * time.Minute},
+		{[]string{"MCP_TOOL_TIMEOUT=1"}, time.Hour, time.Hour},
+	} {
+		synctest.Test(t, func(t *testing.T) {
+			spec := Spec{Env: NewEnvironment(c.env), Launch: config.Launch{Timeout: c.entry}}
+			ctx, stop := spec.limitCall(t.Context())
+			defer stop()
+			if deadline, limited := ctx.Deadline(); limited != (c.want > 0) || limited && time.Until(deadline) != c.want {
+				t.Errorf("%v gave the deadline %v", c, deadline)
+			}
+		})
 	}
 }

@@ -48,6 +48,7 @@ type Upstream struct {
 	life       context.Context
 	end        context.CancelFunc
 	background sync.WaitGroup
+	gone       chan struct{} // closed when life has ended and all its work too
 	loaded     sync.Once
 	saving     sync.Mutex
 	fetching   [mcp.Kinds]chan struct{} // held while a list is fetched
@@ -67,7 +68,7 @@ type Upstream struct {
 }
 
 func newUpstream(pool *Pool, spec Spec, id identity) *Upstream {
-	u := &Upstream{spec: spec, id: id, pool: pool, watchers: map[*func(Change)]struct{}{}}
+	u := &Upstream{spec: spec, id: id, pool: pool, gone: make(chan struct{}), watchers: map[*func(Change)]struct{}{}}
 	u.log = &logFile{path: LogPath(spec.CacheDir, spec.Root, spec.Name), secrets: spec.Launch.Secrets}
 	u.life, u.end = context.WithCancel(context.Background())
 	for kind := range u.fetching {
@@ -96,11 +97,28 @@ func (u *Upstream) Process() (pid int, memory int64) {
 	return 0, 0
 }
 
-// StartAfter holds back a server that has not run yet until its predecessor has ended.
-func (u *Upstream) StartAfter(ended <-chan struct{}) {
+// StartAfter holds back a server that has not run yet until its predecessor's process has ended,
+// provided that all who hold the predecessor release it within patience.
+func (u *Upstream) StartAfter(predecessor *Upstream, patience time.Duration) {
+	predecessor.mu.Lock()
+	used := predecessor.ending != nil || predecessor.attempt != nil
+	predecessor.mu.Unlock()
 	u.mu.Lock()
 	defer u.mu.Unlock()
-	if u.ending == nil {
+	if u.ending != nil || !used {
+		return
+	}
+	ended := make(chan struct{})
+	wait := func() {
+		defer close(ended)
+		select {
+		case <-predecessor.life.Done():
+			<-predecessor.gone
+		case <-time.After(patience):
+		case <-u.life.Done():
+		}
+	}
+	if u.spawnLocked(wait) {
 		u.ending = ended
 	}
 }
@@ -148,4 +166,5 @@ func (u *Upstream) close() {
 	u.mu.Unlock()
 	u.background.Wait()
 	u.log.close()
+	close(u.gone)
 }

@@ -93,6 +93,9 @@ func (d Destination) Remove(ctx context.Context, name string) (removed rawjson.V
 func (d Destination) editServers(ctx context.Context, change func(doc *Document, path []string, held rawjson.Object, text []byte) ([]byte, error)) error {
 	return d.Edit(ctx, func(doc *Document, around func([]string) []byte) ([]byte, error) {
 		path := d.Folders.ServersPath(d.Scope, doc.JSON)
+		if servers := doc.Top.Get(serversKey); d.Scope == Project && rawjson.Kind(servers) == 'n' { // Claude Code takes null only in its own file.
+			return nil, notServers(doc, servers)
+		}
 		held, err := doc.Object(path)
 		if err != nil {
 			return nil, err

@@ -1,6 +1,13 @@
 package config
 
-import "github.com/patchbay-mcp/patchbay/internal/rawjson"
+import (
+	"bytes"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/patchbay-mcp/patchbay/internal/fault"
+	"github.com/patchbay-mcp/patchbay/internal/rawjson"
+)
 
 // Draft checks an entry that is about to be stored, and returns the definition that it would be. Its Raw is in
 // the form in which Claude Code would store it, but fields that Claude Code does not know are kept.
@@ -9,6 +16,9 @@ func (s *Sources) Draft(name string, scope Scope, data []byte) (*Definition, err
 		return nil, err
 	}
 	data, _ = decodeText(data)
+	if deeperThan(data, deepestEntry) {
+		return nil, fault.New(fault.Usage, "the entry is nested more than the limit of %d levels deep", deepestEntry)
+	}
 	entry, notes, err := ParseEntryStrict(data)
 	if err != nil {
 		return nil, err
@@ -24,6 +34,19 @@ func (s *Sources) Draft(name string, scope Scope, data []byte) (*Definition, err
 	d.Raw = fields.Bytes()
 	d.note(notes)
 	return d, nil
+}
+
+// Indenting a much deeper entry would swell its file, and could take that past the depth that can be read.
+const deepestEntry = 100
+
+func deeperThan(data []byte, limit int) bool {
+	decoder := jsontext.NewDecoder(bytes.NewBuffer(data), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
+	for decoder.StackDepth() <= limit {
+		if _, err := decoder.ReadToken(); err != nil {
+			return false
+		}
+	}
+	return true
 }
 
 // Suppose returns the definition that an entry would be if it were in one of the [WritableScopes].

@@ -9,7 +9,7 @@ import (
 type Field struct {
 	Key   string // command, args, env, cwd, envFile, url or headers
 	Name  string // within env or headers
-	Index int    // within args
+	Index int    // within args, env or headers
 	Value string
 }
 
@@ -46,7 +46,7 @@ func (e *Entry) rewrite(change func(Field) string) Entry {
 	named := func(key string, pairs []Pair) []Pair {
 		pairs = slices.Clone(pairs)
 		for i, pair := range pairs {
-			pairs[i].Value = change(Field{Key: key, Name: pair.Name, Value: pair.Value})
+			pairs[i].Value = change(Field{Key: key, Name: pair.Name, Index: i, Value: pair.Value})
 		}
 		return pairs
 	}

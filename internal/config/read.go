@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 	"syscall"
 
 	"github.com/patchbay-mcp/patchbay/internal/environ"
@@ -71,11 +72,11 @@ func (s *Sources) load(path string) ([]byte, error) {
 	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) {
 		return nil, nil
 	} else if err != nil {
-		hint := fault.From(err).Hint
-		if cause, ok := errors.AsType[*fs.PathError](err); ok {
-			err, hint = cause.Err, "run: ls -ld "+text.ShellWord(path)
+		hint, cause := "", strings.TrimPrefix(err.Error(), "cannot read "+path+": ")
+		if errors.Is(err, fs.ErrPermission) {
+			hint = "run: ls -ld " + text.ShellWord(path)
 		}
-		return nil, fileError(path, 0, hint, "the file cannot be read: %v", err)
+		return nil, fileError(path, 0, hint, "the file cannot be read: %s", cause)
 	}
 	if data == nil {
 		data = []byte{}

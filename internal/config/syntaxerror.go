@@ -27,10 +27,11 @@ func SyntaxError(file, format string, content []byte, line int, hint string) err
 }
 
 func jsonError(file string, content []byte, line int, cause error) error {
+	if tooDeep(cause) {
+		return fileError(file, line, "", "the file is nested more than the limit of 10,000 levels deep")
+	}
 	hint := "look for a missing comma, quote or bracket there or on the line before"
 	switch text := lineOf(content, line); {
-	case strings.Contains(cause.Error(), "max depth"):
-		return fileError(file, line, "", "the file is nested more than the limit of 10,000 levels deep")
 	case errors.Is(cause, io.ErrUnexpectedEOF):
 		return fileError(file, line, "close the open quotes and brackets, or restore the file", "the file is not valid JSON: it is cut short")
 	case strings.HasPrefix(text, "'") || strings.Contains(text, "{'"):
@@ -40,6 +41,9 @@ func jsonError(file string, content []byte, line int, cause error) error {
 	}
 	return SyntaxError(file, "JSON", content, line, hint)
 }
+
+// The decoder has no value or type for this error.
+func tooDeep(err error) bool { return strings.Contains(err.Error(), "max depth") }
 
 func lineOf(content []byte, number int) string {
 	for line := range bytes.Lines(content) {

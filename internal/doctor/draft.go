@@ -68,32 +68,34 @@ func (d *draft) repairTexts(dir string) {
 	if err != nil {
 		return
 	}
-	args, changedArgs := slices.Collect(rawjson.Elements(d.fields.Get("args"))), false
+	args := slices.Collect(rawjson.Elements(d.fields.Get("args")))
+	pairs := map[string]rawjson.Object{"env": config.Members(d.fields.Get("env")), "headers": config.Members(d.fields.Get("headers"))}
+	changed := map[string]bool{}
 	for f := range entry.Fields() {
-		written := d.fields.Get(f.Key)
+		var written *rawjson.Value
 		switch f.Key {
 		case "args":
-			written = args[f.Index]
+			written = &args[f.Index]
 		case "env", "headers":
-			written = rawjson.Get(written, f.Name)
+			written = &pairs[f.Key][f.Index].Value
+		default:
+			written = &d.fields[slices.IndexFunc(d.fields, func(m rawjson.Member) bool { return m.Key == f.Key })].Value
 		}
 		value := d.repairText(&entry, f, dir)
-		if rawjson.Kind(written) != '"' {
+		if rawjson.Kind(*written) != '"' {
 			d.did("%s: put the value in double quotes", f)
 		} else if value == f.Value {
 			continue
 		}
-		switch f.Key {
-		case "args":
-			args[f.Index], changedArgs = rawjson.Quote(value), true
-		case "env", "headers":
-			d.set(f.Key, config.Members(d.fields.Get(f.Key)).With(f.Name, rawjson.Quote(value)).Bytes())
-		default:
-			d.set(f.Key, rawjson.Quote(value))
-		}
+		*written, changed[f.Key] = rawjson.Quote(value), true
 	}
-	if changedArgs {
+	if changed["args"] {
 		d.set("args", rawjson.Array(args))
+	}
+	for key, object := range pairs {
+		if changed[key] {
+			d.set(key, object.Bytes())
+		}
 	}
 }
 

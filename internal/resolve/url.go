@@ -21,7 +21,7 @@ type address struct {
 
 func parseAddress(raw string) (address, bool) {
 	u, err := url.Parse(strings.TrimSpace(raw))
-	if err != nil || u.Hostname() == "" {
+	if err != nil || u.Scheme == "" || u.Hostname() == "" {
 		return address{}, false
 	}
 	a := address{scheme: u.Scheme, host: plainHost(u.Hostname()), path: removeDots(u.EscapedPath())}

@@ -91,6 +91,7 @@ func TestAURLMatchesItselfAndADenialIsNeverNarrower(t *testing.T) {
 
 func FuzzURLPattern(f *testing.F) {
 	f.Add("*://*.h.test:*/a/*?q", "https://u:p@a.h.test:1/a/../a/%2e?q")
+	f.Add("0", "//.")
 	f.Add("http://[::1]", "http://[::1]:80")
 	f.Fuzz(func(t *testing.T, pattern, url string) {
 		p := parsePattern(pattern)

@@ -1,6 +1,7 @@
 package setup
 
 import (
+	"bytes"
 	"context"
 	"maps"
 	"path/filepath"
@@ -9,11 +10,22 @@ import (
 	"github.com/patchbay-mcp/patchbay/internal/config"
 	"github.com/patchbay-mcp/patchbay/internal/consent"
 	"github.com/patchbay-mcp/patchbay/internal/fault"
+	"github.com/patchbay-mcp/patchbay/internal/rawjson"
 	"github.com/patchbay-mcp/patchbay/internal/resolve"
 )
 
+// updateConsent leaves the store alone if change makes no difference, so that a rejection needs no home to write to.
 func updateConsent(ctx context.Context, stateDir string, change func(*consent.Record)) error {
-	return consent.Store(stateDir).Update(ctx, func(record *consent.Record) error {
+	store := consent.Store(stateDir)
+	trial, err := store.Load()
+	if err != nil {
+		return err
+	}
+	before := rawjson.Encode(trial)
+	if change(&trial); bytes.Equal(before, rawjson.Encode(trial)) {
+		return nil
+	}
+	return store.Update(ctx, func(record *consent.Record) error {
 		change(record)
 		return nil
 	})

@@ -37,6 +37,8 @@ func TestAStoreThatCannotBeWritten(t *testing.T) {
 	}
 	w.expect("named project, a project pending, b project rejected")
 	w.expectProblem("cannot be pinned", "PATCHBAY_HOME")
+	w.must(w.load().Reject(t.Context(), "a"))
+	w.expect("named project, a project rejected, b project rejected")
 }
 
 func TestAFileOverTheLimitIsRefusedUnread(t *testing.T) {

@@ -55,7 +55,7 @@ func (h *Host) Login(ctx context.Context, server string, options LoginOptions) (
 	if err != nil {
 		return LoginResult{}, err
 	}
-	session, err := oauth.Login(ctx, h.credentials(), accountOf(m.Server), m.Launch, oauth.Request(options))
+	session, err := oauth.Login(ctx, h.credentials(), oauth.AccountOf(m.Definition), m.Launch, oauth.Request(options))
 	if err != nil {
 		return LoginResult{}, m.masked(err)
 	}
@@ -75,7 +75,7 @@ func (h *Host) Logout(ctx context.Context, server string) (LogoutResult, error) 
 	if m.refusal() != nil {
 		launch.Helper, launch.Headers, launch.OAuth = nil, nil, config.OAuth{} // Nothing of an entry that may not run is used.
 	}
-	farewell, err := oauth.Logout(ctx, h.credentials(), accountOf(m.Server), launch)
+	farewell, err := oauth.Logout(ctx, h.credentials(), oauth.AccountOf(m.Definition), launch)
 	return LogoutResult(farewell), errors.Join(err, h.reload())
 }
 

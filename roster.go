@@ -48,7 +48,7 @@ func (h *Host) enrol(loaded *configuration) *roster {
 		}
 		m.upstream = h.pool.Acquire(upstream.Spec{
 			Name: m.Name, Root: loaded.plan.Root, Launch: m.Launch, Env: env, CacheDir: h.options.CacheDir,
-			Variables: m.variables(), Store: h.credentials(), Account: accountOf(m.Server),
+			Variables: m.variables(), Store: h.credentials(), Account: oauth.AccountOf(m.Definition),
 		})
 		m.unwatch = m.upstream.Watch(func(change upstream.Change) { h.announce(eventOf(m.Name, change)) })
 	}
@@ -64,10 +64,6 @@ func (m *member) variables() (names []string) {
 
 func (h *Host) credentials() oauth.Store {
 	return oauth.Store{Dir: h.options.StateDir, Keychain: h.options.Keychain}
-}
-
-func accountOf(server *resolve.Server) oauth.Account {
-	return oauth.Account{Server: server.Name, URL: server.Launch.URL, Project: server.Project}
 }
 
 // dismiss lets go of a roster's servers. Those that its successor holds too run on undisturbed.

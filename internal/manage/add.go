@@ -7,6 +7,7 @@ import (
 
 	"github.com/patchbay-mcp/patchbay/internal/config"
 	"github.com/patchbay-mcp/patchbay/internal/fault"
+	"github.com/patchbay-mcp/patchbay/internal/oauth"
 	"github.com/patchbay-mcp/patchbay/internal/rawjson"
 	"github.com/patchbay-mcp/patchbay/internal/resolve"
 	"github.com/patchbay-mcp/patchbay/internal/setup"
@@ -85,7 +86,7 @@ func (m Manager) keepClientSecret(ctx context.Context, a *Addition) error {
 	if a.ClientSecret == "" {
 		return nil
 	}
-	if err := m.Credentials.SetClientSecret(ctx, accountOf(a.Definition), a.ClientSecret); err != nil {
+	if err := m.Credentials.SetClientSecret(ctx, oauth.AccountOf(a.Definition), a.ClientSecret); err != nil {
 		_, undoErr := a.To.Remove(context.WithoutCancel(ctx), a.Name)
 		return errors.Join(err, undoErr)
 	}

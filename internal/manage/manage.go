@@ -16,7 +16,3 @@ type Manager struct {
 }
 
 func (m Manager) load() (*setup.Setup, error) { return setup.Load(m.Places, m.Selection) }
-
-func accountOf(d *config.Definition) oauth.Account {
-	return oauth.Account{Server: d.Name, URL: d.Launch.URL, Project: d.Project}
-}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/patchbay-mcp/patchbay/internal/config"
 	"github.com/patchbay-mcp/patchbay/internal/fault"
+	"github.com/patchbay-mcp/patchbay/internal/oauth"
 	"github.com/patchbay-mcp/patchbay/internal/rawjson"
 	"github.com/patchbay-mcp/patchbay/internal/resolve"
 	"github.com/patchbay-mcp/patchbay/internal/text"
@@ -82,8 +83,8 @@ func (m Manager) forgetCredentials(ctx context.Context, name string, scope confi
 	if err != nil {
 		return err
 	}
-	account := accountOf(current.Suppose(name, scope, entry))
-	if slices.ContainsFunc(current.Definitions, func(d *config.Definition) bool { return accountOf(d) == account }) {
+	account := oauth.AccountOf(current.Suppose(name, scope, entry))
+	if slices.ContainsFunc(current.Definitions, func(d *config.Definition) bool { return oauth.AccountOf(d) == account }) {
 		return nil
 	}
 	return m.Credentials.Forget(ctx, account)

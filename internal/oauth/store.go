@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"time"
 
+	"github.com/patchbay-mcp/patchbay/internal/config"
 	"github.com/patchbay-mcp/patchbay/internal/rawjson"
 	"github.com/patchbay-mcp/patchbay/internal/safefile"
 )
@@ -23,6 +24,11 @@ type Store struct {
 
 // Account is whose credentials are meant. URL is expanded; Project is set for a local-scope server only.
 type Account struct{ Server, URL, Project string }
+
+// AccountOf returns the account under which a definition's credentials are kept.
+func AccountOf(d *config.Definition) Account {
+	return Account{Server: d.Name, URL: d.Launch.URL, Project: d.Project}
+}
 
 // A record is an account's file. It says whether the keychain holds anything, so that the keychain,
 // which is slow and may ask for a password, is left alone for a server that has never logged in.

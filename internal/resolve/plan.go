@@ -67,8 +67,7 @@ type Server struct {
 	Hint    string // the command that would change it
 
 	Launch     config.Launch
-	AlwaysLoad *bool  // nil if the entry does not say
-	Project    string // the project's key for a local-scope server, else ""
+	AlwaysLoad *bool // nil if the entry does not say
 
 	Definition *config.Definition
 	Others     []Candidate // the name's other definitions, strongest first

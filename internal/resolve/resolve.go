@@ -69,7 +69,7 @@ func (r *resolver) decide(definitions []*config.Definition) Server {
 	d := winner.Definition
 	server := Server{
 		Name: d.Name, Scope: string(d.Scope), Source: d.File, Line: d.Line, Target: d.Target(),
-		Launch: d.Launch, AlwaysLoad: d.Entry.AlwaysLoad, Project: d.Project, Definition: d,
+		Launch: d.Launch, AlwaysLoad: d.Entry.AlwaysLoad, Definition: d,
 		Others: slices.Delete(candidates, best, best+1), winner: winner, rules: r.rulesFor(d.Name),
 	}
 	server.Verdict, server.Reason, server.Hint = r.judge(winner)

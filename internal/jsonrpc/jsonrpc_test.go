@@ -109,6 +109,7 @@ func TestCancelledRequestIsNotAnswered(t *testing.T) {
 			_ = ParseEach([]byte(line), func(m *Message) { conn.Receive(t.Context(), m) })
 		}
 		conn.Wait()
+		conn.Fail(io.EOF)
 		if want := `{"jsonrpc":"2.0","id":9007199254740993,"result":[]}`; len(sent) != 1 || sent[0] != want {
 			t.Errorf("sent %q", sent)
 		}

@@ -30,7 +30,23 @@ func (b *bench) timeAdd() {
 	if b.peers {
 		t.compare("claude mcp add", b.median(w.adding("--", "claude", "mcp", "add").after(w.reset)), "patchbay add", figures[1], target{atLeast: 10})
 		t.compare("mcporter config add", b.median(w.adding("--stdio", "mcporter", "config", "add")), "patchbay add", figures[1], target{})
+		b.timeLargeFile(w, t)
 	}
+}
+
+func (b *bench) timeLargeFile(w *world, t *table) {
+	const large, servers = ", 10 MB ~/.claude.json", 20
+	w.untrusted = true
+	// Claude Code drops the history that makes up the bulk when it first writes.
+	rewrite := func() (time.Duration, error) {
+		w.writeUserFile(10 << 20)
+		return 0, nil
+	}
+	add := b.medians(w.adding("--", "patchbay", "add").after(rewrite), w.adding("--", "claude", "mcp", "add").after(rewrite))
+	t.compare("claude mcp add"+large, add[1], "patchbay add", add[0], target{atLeast: 3})
+	list := b.medians(w.feed("", servers, "echoserver", "patchbay", "list", "--no-check").after(rewrite),
+		w.feed("", servers, "Not checked", "claude", "mcp", "list").after(rewrite))
+	t.compare("claude mcp list, checking nothing"+large, list[1], "patchbay list --no-check", list[0], target{atLeast: 3})
 }
 
 // oneCall is the least that any client can do: start a server, and hand it the handshake and a call at once.

@@ -26,6 +26,7 @@ type world struct {
 	home, project string
 	env           []string
 	servers       entries
+	untrusted     bool // so that no program checks the servers
 	stops         []func()
 }
 
@@ -56,7 +57,7 @@ func (w *world) writeUserFile(padding int) {
 	const prompt = "Why does the \"nightly\" build fail?\nLook at the log, then fix it and add a test."
 	history := slices.Repeat([]map[string]any{{"display": prompt, "pastedContents": map[string]any{}}}, 50)
 	project := map[string]any{"allowedTools": []string{}, "hasTrustDialogAccepted": true, "history": history}
-	projects := map[string]any{w.project: map[string]any{"hasTrustDialogAccepted": true}}
+	projects := map[string]any{w.project: map[string]any{"hasTrustDialogAccepted": !w.untrusted}}
 	for i := range padding / len(must(json.MarshalIndent(project, "    ", "  "))) {
 		projects[fmt.Sprint("/home/user/project", i)] = project
 	}

@@ -77,7 +77,7 @@ func (r *roster) notFound(kind mcp.Kind, name string) error {
 	}
 	bare := strings.TrimPrefix(name, "mcp"+separator)
 	if server, _, divides := strings.Cut(strings.Replace(bare, separator, ".", 1), "."); divides {
-		return r.unknown(server)
+		return r.plan.Unknown(server)
 	}
 	err := fault.New(fault.Usage, "%q names no %s: write SERVER.%s", name, noun, strings.ToUpper(noun))
 	if m := r.byName[name]; m != nil {

@@ -8,7 +8,6 @@ import (
 	"github.com/patchbay-mcp/patchbay/internal/fault"
 	"github.com/patchbay-mcp/patchbay/internal/oauth"
 	"github.com/patchbay-mcp/patchbay/internal/resolve"
-	"github.com/patchbay-mcp/patchbay/internal/text"
 	"github.com/patchbay-mcp/patchbay/internal/upstream"
 )
 
@@ -88,29 +87,7 @@ func (r *roster) find(name string) (*member, error) {
 	if m := r.byPrefix[name]; m != nil {
 		return m, nil
 	}
-	return nil, r.unknown(name)
-}
-
-func (r *roster) unknown(name string) *fault.Error {
-	for _, problem := range r.plan.Problems {
-		if problem.Server == name {
-			return fault.New(fault.Usage, "server %q was not loaded: %s: %s", name, problem.File, problem.Message).WithHint("%s", problem.Hint)
-		}
-	}
-	var names []string
-	for _, m := range r.members {
-		names = append(names, m.Name)
-	}
-	err := fault.New(fault.Usage, "no server is named %q", name)
-	if near := text.Nearest(name, names); near != "" {
-		return err.WithHint("did you mean %s?", text.ShellWord(near))
-	}
-	for _, problem := range r.plan.Problems {
-		if problem.Server == "" {
-			return err.WithHint("it may be in %s: %s; run: patchbay doctor", problem.File, problem.Message)
-		}
-	}
-	return err.WithHint("run: patchbay list")
+	return nil, r.plan.Unknown(name)
 }
 
 var verdicts = [...]struct {

@@ -110,6 +110,9 @@ func (h *Host) Variables() []string {
 	return slices.Compact(names)
 }
 
+// Env returns [Options.Env] with what "env" in the user's and managed settings adds, as Claude Code would see it.
+func (h *Host) Env() []string { return slices.Clone(h.roster.Load().env) }
+
 // Restart ends a server's process or connection, with any calls under way on it, and connects afresh.
 func (h *Host) Restart(ctx context.Context, server string) error {
 	m, err := h.running(server)

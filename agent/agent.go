@@ -5,7 +5,7 @@
 // read_result. With any model API, send what [Toolbox.Offer] returns and hand each of the model's
 // calls to [Toolbox.Call]:
 //
-//	toolbox := agent.New(host, agent.Options{Env: options.Env, CacheDir: options.CacheDir})
+//	toolbox := agent.New(host, agent.Options{Env: host.Env(), CacheDir: options.CacheDir})
 //	offer, err := toolbox.Offer(ctx) // offer.Instructions and offer.Tools go into the request
 //	result, err := toolbox.Call(ctx, name, arguments)
 //

@@ -40,7 +40,7 @@ func run(ctx context.Context, client anthropic.Client, model string, options pat
 		return err
 	}
 	defer host.Close()
-	conversation, err := agent.New(host, agent.Options{Env: options.Env, CacheDir: options.CacheDir}).Messages(ctx, model, "")
+	conversation, err := agent.New(host, agent.Options{Env: host.Env(), CacheDir: options.CacheDir}).Messages(ctx, model, "")
 	if err != nil {
 		return err
 	}

@@ -37,6 +37,9 @@ type Process struct {
 
 // Start runs the launch's command, with no shell, and copies its standard error to stderr, which may be nil.
 func Start(launch config.Launch, stderr io.Writer) (*Process, error) {
+	if launch.DataDir != "" {
+		_ = os.MkdirAll(launch.DataDir, 0o700) // On a read-only home, a server that does not need it can still run.
+	}
 	path, err := LookPath(launch)
 	if err != nil {
 		return nil, err

@@ -288,3 +288,17 @@ func BenchmarkStartAndStop(b *testing.B) {
 		start(b, config.Launch{Command: "cat"}, nil).Stop()
 	}
 }
+
+func TestAPluginFindsItsDataFolder(t *testing.T) {
+	data := filepath.Join(t.TempDir(), "data", "kit")
+	launch := shell("pwd")
+	launch.DataDir, launch.Dir = data, data
+	p, err := Start(launch, nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer p.Stop()
+	if out, _ := io.ReadAll(p.Stdout); !strings.HasSuffix(string(out), "/data/kit\n") {
+		t.Errorf("it ran in %q", out)
+	}
+}

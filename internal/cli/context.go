@@ -72,7 +72,11 @@ func (a *app) measureContext(ctx context.Context, window int) (report contextRep
 	if err != nil {
 		return report, err
 	}
-	offer, err := agent.New(host, agent.Options{Env: a.options.Env, ContextWindow: window}).Offer(ctx)
+	env, err := a.settingsEnv(ctx)
+	if err != nil {
+		return report, err
+	}
+	offer, err := agent.New(host, agent.Options{Env: env, ContextWindow: window}).Offer(ctx)
 	if err != nil {
 		return report, err
 	}

@@ -55,6 +55,15 @@ func (a *app) usingHost(ctx context.Context, request func(service.Host) error) e
 	return a.withConsent(ctx, func() error { return request(host) })
 }
 
+// settingsEnv is the environment in which ENABLE_TOOL_SEARCH and MAX_MCP_OUTPUT_TOKENS are looked up.
+func (a *app) settingsEnv(ctx context.Context) ([]string, error) {
+	host, err := a.local(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return host.Env(), nil
+}
+
 func (a *app) closeHosts() {
 	if a.inDaemon != nil {
 		_ = a.inDaemon.Close()

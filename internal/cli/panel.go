@@ -34,14 +34,15 @@ func (a *app) showPanel(ctx context.Context) error {
 	}
 	// Both hosts are opened now, so that the panel's commands share them.
 	host, err := a.host(ctx)
-	if err == nil {
-		_, err = a.local(ctx)
+	if err != nil {
+		return err
 	}
+	env, err := a.settingsEnv(ctx)
 	if err != nil {
 		return err
 	}
 	return panel.Run(ctx, panel.Options{
-		Host: host, Actions: panelActions{*a, host}, Dir: a.options.Dir, Home: a.options.Home, Env: a.options.Env,
+		Host: host, Actions: panelActions{*a, host}, Dir: a.options.Dir, Home: a.options.Home, Env: env,
 		Input: a.stdin, Output: a.stdout.to, Colour: a.stdout.colour,
 	})
 }

@@ -73,11 +73,15 @@ func (a *app) serve(ctx context.Context, f serveFlags) error {
 	if err != nil {
 		return err
 	}
+	env, err := a.settingsEnv(ctx)
+	if err != nil {
+		return err
+	}
 
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	server := gateway.New(ctx, host, gateway.Options{Only: f.only, Options: agent.Options{
-		Env: a.options.Env, CacheDir: a.options.CacheDir, ContextWindow: f.window,
+		Env: env, CacheDir: a.options.CacheDir, ContextWindow: f.window,
 		Warn: func(remark string) { a.remark("%s", remark) },
 	}})
 	if f.address == "" {

@@ -63,6 +63,9 @@ func (s *Sources) prepareChild(d *Definition, e *Entry) {
 		e.Env = append(s.readEnvFile(d, within(d.Launch.Dir, e.EnvFile)), e.Env...)
 	}
 	d.Launch.Command, d.Launch.Args, d.Launch.Dir = e.Command, e.Args, within(d.Launch.Dir, e.Cwd)
+	if d.plugin != nil {
+		d.Launch.DataDir = d.plugin.data
+	}
 	d.Launch.Env = overlay(env, slices.Concat(s.exported(d), e.Env, []Pair{parentMark}))
 }
 

@@ -26,6 +26,7 @@ type Launch struct {
 	Args    []string
 	Env     environ.Env // the child's whole environment
 	Dir     string
+	DataDir string // a plugin's own folder, which has to exist when it starts
 
 	URL     string
 	Headers map[string]string // under canonical names

@@ -14,6 +14,7 @@ type plugin struct {
 	id      string // PLUGIN@MARKET
 	name    string
 	root    string
+	data    string // its own folder, which outlasts its updates
 	values  []Pair // its paths, which are exported too
 	options map[string]option
 }
@@ -154,9 +155,10 @@ func (s *Sources) readMarketplace(record rawjson.Value) *marketplace {
 func (s *Sources) definePlugin(id, root string, doc *Document, manifest rawjson.Object) {
 	name, _, _ := strings.Cut(id, "@")
 	p := &plugin{id: id, name: cmp.Or(rawjson.String(manifest.Get("name")), name), root: root, options: s.pluginOptions(id, manifest)}
+	p.data = filepath.Join(s.Places.pluginsDir(), "data", replaceOdd(id, '-'))
 	p.values = []Pair{
 		{"CLAUDE_PLUGIN_ROOT", root},
-		{"CLAUDE_PLUGIN_DATA", filepath.Join(s.Places.pluginsDir(), "data", replaceOdd(id, '-'))},
+		{"CLAUDE_PLUGIN_DATA", p.data},
 		{"CLAUDE_PROJECT_DIR", s.Folders.Root},
 	}
 	usual := filepath.Join(root, projectFile)

@@ -6,7 +6,6 @@ import (
 	"github.com/patchbay-mcp/patchbay/internal/config"
 	"github.com/patchbay-mcp/patchbay/internal/fault"
 	"github.com/patchbay-mcp/patchbay/internal/resolve"
-	"github.com/patchbay-mcp/patchbay/internal/text"
 )
 
 // Server finds a server by its name, or says why there is none.
@@ -14,20 +13,7 @@ func (s *Setup) Server(name string) (*resolve.Server, error) {
 	if server := s.Plan.Server(name); server != nil {
 		return server, nil
 	}
-	for _, problem := range s.Plan.Problems {
-		if problem.Server == name {
-			return nil, fault.New(fault.Usage, "%s: %q is %s", config.Place(problem.File, problem.Line), name, problem.Message).WithHint("%s", problem.Hint)
-		}
-	}
-	names := make([]string, len(s.Plan.Servers))
-	for i := range names {
-		names[i] = s.Plan.Servers[i].Name
-	}
-	err := fault.New(fault.Usage, "no MCP server is named %q", name)
-	if near := text.Nearest(name, names); near != "" {
-		return nil, err.WithHint("did you mean: %s", near)
-	}
-	return nil, err.WithHint("run: patchbay list --no-check")
+	return nil, s.Plan.Unknown(name)
 }
 
 // ProjectEntry returns the nearest .mcp.json's definition of a name, whether or not that is the one in use.

@@ -74,7 +74,7 @@ func TestPluginVariables(t *testing.T) {
 	launch := w.launch("plugin:kit:k")
 	root := w.fill("@/" + kitRoot)
 	want := []string{root, w.path("home/.claude/plugins/data/kit-shop"), w.path("src/p"), "${A}", "80", "", "a"}
-	if !slices.Equal(launch.Args, want) || launch.Env.Get("CLAUDE_PLUGIN_ROOT") != root {
+	if !slices.Equal(launch.Args, want) || launch.Env.Get("CLAUDE_PLUGIN_ROOT") != root || launch.DataDir != want[1] {
 		t.Errorf("got %q and %q, want %q", launch.Args, launch.Env, want)
 	}
 }

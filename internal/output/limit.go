@@ -24,6 +24,9 @@ const (
 	charsPerToken = 4
 	imageTokens   = 1_600 // about what a model is charged for a full-size image
 	previewChars  = 2_000
+
+	// The TypeScript SDK drops its connection at a message of 10 MiB, and Claude Code at 16.
+	maxResultBytes = 9 << 20
 )
 
 // Limit is how much of a result a model may be given.
@@ -40,6 +43,9 @@ func MaxTokens(env environ.Env) int { return env.Positive("MAX_MCP_OUTPUT_TOKENS
 func (l Limit) Chars() int {
 	return min(cmp.Or(l.Tokens, DefaultTokens), math.MaxInt/charsPerToken) * charsPerToken
 }
+
+// bytes bounds a result with binary content, whose cost says nothing of its size.
+func (l Limit) bytes() int { return max(maxResultBytes, l.Chars()) }
 
 func (l Limit) admits(c cost) bool {
 	if l.ToolChars > 0 {
@@ -87,10 +93,10 @@ func (s *Store) Limit(result rawjson.Value, limit Limit) (rawjson.Value, error) 
 	}
 	fields := rawjson.Open(result)
 	parts := partsOf(fields)
-	if limit.admits(costOf(parts...)) {
+	if c := costOf(parts...); limit.admits(c) && (c.binary == 0 || len(result) <= limit.bytes()) {
 		return result, nil
 	}
-	kept, rest := keepBinary(parts, limit.Chars())
+	kept, rest := keepBinary(parts, limit)
 	rendered, _ := s.render(rest) // Binary content that cannot be saved is in the text.
 	if !limit.admits(cost{text: utf8.RuneCountInString(rendered), binary: costOf(kept...).binary}) {
 		whole := []byte(rendered)
@@ -107,11 +113,12 @@ func (s *Store) Limit(result rawjson.Value, limit Limit) (rawjson.Value, error) 
 	return fields.With("content", rawjson.Array(blocks)).With("structuredContent", nil).Bytes(), nil
 }
 
-// keepBinary picks the binary parts that fit in room, first come first served.
-func keepBinary(parts []Part, room int) (kept, rest []Part) {
+// keepBinary picks the binary parts that fit the limit, first come first served.
+func keepBinary(parts []Part, limit Limit) (kept, rest []Part) {
+	room, size := limit.Chars(), limit.bytes()
 	for _, part := range parts {
-		if needs := costOf(part).binary; part.Binary() && needs <= room {
-			kept, room = append(kept, part), room-needs
+		if needs := costOf(part).binary; part.Binary() && needs <= room && len(part.block) <= size {
+			kept, room, size = append(kept, part), room-needs, size-len(part.block)
 		} else {
 			rest = append(rest, part)
 		}

@@ -120,6 +120,28 @@ func TestImagesAreKeptOrSavedButNeverCut(t *testing.T) {
 	}
 }
 
+func TestBinaryContentNeverMakesAMessageTooLargeForClients(t *testing.T) {
+	half, whole := strings.Repeat("1", maxResultBytes/2), strings.Repeat("2", maxResultBytes)
+	for name, c := range map[string]struct {
+		result      rawjson.Value
+		kept, saved string
+	}{
+		"one too large":   {Result(imageBlock(whole), imageBlock("small")), "small", whole},
+		"two that add up": {Result(imageBlock(half), imageBlock(half)), half, half},
+		"a copy":          {rawjson.Open(Result(imageBlock(half))).With("structuredContent", rawjson.Encode(map[string]any{"png": []byte(half)})).Bytes(), half, ""},
+	} {
+		got, err := NewStore(t.TempDir()).Limit(c.result, Limit{})
+		parts := Parts(got)
+		if err != nil || len(got) > maxResultBytes || len(parts) != 2 {
+			t.Fatalf("%s: %d bytes in %d parts, %v", name, len(got), len(parts), err)
+		}
+		saved, _ := os.ReadFile(parts[0].Text)
+		if kept, _ := parts[1].Bytes(); string(kept) != c.kept || string(saved) != c.saved {
+			t.Errorf("%s: kept %d bytes and saved %d", name, len(kept), len(saved))
+		}
+	}
+}
+
 func TestNothingIsLostWhenNothingCanBeWritten(t *testing.T) {
 	whole := strings.Repeat("x", 200_000) + "end"
 	result := textResult(whole)
@@ -193,9 +215,24 @@ func TestGrep(t *testing.T) {
 		"^alpha":    "line 1, offset 0: alpha\nline 4, offset 21: alphabet\n[no more matches]",
 		"f(x":       "line 3, offset 17: f(x\n[no more matches]",
 		"(?i)ABET$": "line 4, offset 21: alphabet\n[no more matches]",
+		"beta$":     "line 2, offset 6: beta beta\r\n[no more matches]",
 		"BETA":      "[no match; case counts, unless the pattern starts with (?i)]",
 	} {
 		if got, err := store.Grep(t.Context(), id, pattern, 0, 1_000); got != want || err != nil {
+			t.Errorf("%s: got %q, %v", pattern, got, err)
+		}
+	}
+}
+
+func TestGrepInTheMiddleOfALongLine(t *testing.T) {
+	x := strings.Repeat("x", matchContext)
+	store, id := held(x + x + "!" + x + x + "\nxy")
+	for pattern, want := range map[string]string{
+		"!":     "line 1, offset 150: …" + x + "!" + x + "…\n[no more matches]",
+		"^x":    "line 2, offset 602: xy\n[no more matches]",
+		`\bx+!`: "[no match; case counts, unless the pattern starts with (?i)]",
+	} {
+		if got, err := store.Grep(t.Context(), id, pattern, 1, 1_000); got != want || err != nil {
 			t.Errorf("%s: got %q, %v", pattern, got, err)
 		}
 	}

@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"regexp"
 	"strings"
 	"unicode/utf8"
 
@@ -44,12 +43,10 @@ func (s *Store) Page(id string, offset, size int) (string, error) {
 
 // Grep returns about size bytes of the lines that match a regular expression, from offset on. Of a long
 // line it gives the surroundings of each match. A pattern that is no regular expression is taken as plain text.
-func (s *Store) Grep(ctx context.Context, id, pattern string, offset, size int) (string, error) {
-	expression, err := regexp.Compile("(?m)" + pattern)
+func (s *Store) Grep(ctx context.Context, id, source string, offset, size int) (string, error) {
+	expression, err := compile(source)
 	if err != nil {
-		if expression, err = regexp.Compile(regexp.QuoteMeta(pattern)); err != nil {
-			return "", fault.New(fault.Usage, "bad pattern: %w", err)
-		}
+		return "", fault.New(fault.Usage, "bad pattern: %w", err)
 	}
 	return s.open(id, func(saved *io.SectionReader) (string, error) {
 		if err := checkOffset(offset, int(saved.Size())); err != nil {
@@ -63,21 +60,21 @@ func (s *Store) Grep(ctx context.Context, id, pattern string, offset, size int) 
 	})
 }
 
-func grep(ctx context.Context, whole []byte, expression *regexp.Regexp, at, size int) (string, error) {
+func grep(ctx context.Context, whole []byte, expression pattern, at, size int) (string, error) {
 	var out strings.Builder
 	line, counted, shown := 1, 0, -1
 	for at < len(whole) && ctx.Err() == nil {
-		match := expression.FindIndex(whole[at:])
-		if match == nil {
+		start, end, found := expression.find(whole, at)
+		if !found {
 			break
 		}
-		start, end := at+match[0], at+match[1]
-		if at = max(end, start+1); end <= shown {
+		_, width := utf8.DecodeRune(whole[start:])
+		if at = max(end, start+width); end <= shown {
 			continue
 		}
 		from, to := surroundings(whole, start, end)
 		line, counted = line+bytes.Count(whole[counted:start], []byte("\n")), start
-		entry := fmt.Sprintf("line %d, offset %d: %s\n", line, from, whole[from:to])
+		entry := fmt.Sprintf("line %d, offset %d: %s\n", line, from, excerpt(whole, from, to))
 		if out.Len() > 0 && out.Len()+len(entry) > size {
 			return fmt.Sprintf("%s[more matches; next offset: %d]", out.String(), start), nil
 		}
@@ -101,6 +98,18 @@ func surroundings(whole []byte, start, end int) (from, to int) {
 		to = end + rest
 	}
 	return from, to
+}
+
+// excerpt marks the ends at which a line goes on, so that a part of it is not taken for the whole.
+func excerpt(whole []byte, from, to int) string {
+	shown := string(whole[from:to])
+	if from > 0 && whole[from-1] != '\n' {
+		shown = "…" + shown
+	}
+	if to < len(whole) && whole[to] != '\n' {
+		shown += "…"
+	}
+	return shown
 }
 
 // charStart moves back from i to the first byte of its character.

@@ -124,6 +124,12 @@ func TestLargeResultIsSavedAndRead(t *testing.T) {
 	expect(t, say(t, toolbox, "db__drop", `{}`), "needle")
 }
 
+func TestBareURIIsNotDividedAtASchemeThatIsAlsoAServer(t *testing.T) {
+	host := newFakeHost()
+	host.resources = []patchbay.Resource{{Server: "db", URI: "db://schema"}}
+	expect(t, say(t, New(host, Options{}), readResource, `{"uri":"db://schema"}`), "content of db://schema")
+}
+
 func TestLargeResultsAreWarnedOfOnce(t *testing.T) {
 	host := newFakeHost()
 	var warnings []string

@@ -30,7 +30,8 @@ func Parse(word string, servers []string) (Mention, error) {
 	if quoted, ok := strings.CutPrefix(body, `"`); ok {
 		body = strings.TrimSuffix(quoted, `"`)
 	}
-	if server, uri := newNames(servers).cut(body); server != "" && uri != "" {
+	// A bare URI's scheme is often its server's name too, as in github://issues/1.
+	if server, uri := newNames(servers).cut(body); server != "" && uri != "" && (body != word || !strings.HasPrefix(uri, "//")) {
 		return Mention{server, uri}, nil
 	}
 	server, uri, _ := strings.Cut(body, ":")

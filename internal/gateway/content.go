@@ -17,17 +17,6 @@ func (g *gateway) read(ctx context.Context, uri string) (rawjson.Value, error) {
 	return g.host.Read(ctx, r.server, r.uri)
 }
 
-func (g *gateway) subscribe(ctx context.Context, uri string) error {
-	r, err := g.locate(ctx, uri)
-	if err != nil {
-		return onTheWire(err)
-	}
-	g.mu.Lock()
-	g.subscribed[r] = uri
-	g.mu.Unlock()
-	return onTheWire(g.host.Subscribe(ctx, r.server, r.uri))
-}
-
 // prompt finds a prompt by its listed name, and starts servers only if no known one has it.
 func (g *gateway) prompt(ctx context.Context, name string) (patchbay.Prompt, error) {
 	for _, cached := range []bool{true, false} {

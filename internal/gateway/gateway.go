@@ -47,14 +47,15 @@ type gateway struct {
 	greeted sync.Once
 	elicits atomic.Bool // some client takes questions
 
-	mu         sync.Mutex
-	served     [mcp.Kinds]uint64   // a digest of each list as it was last sent
-	subscribed map[resource]string // the URI by which a client knows it
+	mu     sync.Mutex
+	served [mcp.Kinds]uint64 // a digest of each list as it was last sent
+
+	subscriptions sync.Map // with each *subscription as a key
 }
 
 // New returns the gateway as a server. Its work in the background ends with ctx.
 func New(ctx context.Context, host service.Host, options Options) *mcpserver.Server {
-	g := &gateway{Options: options, host: host, life: ctx, subscribed: map[resource]string{}}
+	g := &gateway{Options: options, host: host, life: ctx}
 	if g.view = (single{host, options.Only}); options.Only == "" {
 		g.view = &merged{host: host, toolbox: agent.New(host, options.Options)}
 	}

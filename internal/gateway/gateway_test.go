@@ -137,6 +137,19 @@ func TestResourcesKeepTheirURIsUnlessTheyClash(t *testing.T) {
 	})
 }
 
+func TestASubscriptionCoversPartsAndOutlastsAnEdit(t *testing.T) {
+	for _, road := range []string{"stdio " + mcp.Modern, "stdio " + mcp.NewestLegacy} {
+		w := newWorld(t, road)
+		var updates <-chan *sdk.ResourceUpdatedNotificationRequest
+		w.client.ResourceUpdatedHandler, updates = sending[*sdk.ResourceUpdatedNotificationRequest]()
+		s := w.connect()
+		w.must(s.Subscribe(w.Context(), &sdk.SubscribeParams{URI: "patchbay:/s/note://pages/"}))
+		w.equal((<-updates).Params.URI, "patchbay:/s/note://pages/1")
+		w.configure(object{"s": testServer("-instructions=Edited.")})
+		w.equal((<-updates).Params.URI, "patchbay:/s/note://pages/1")
+	}
+}
+
 func TestPromptsAndCompletion(t *testing.T) {
 	onEveryRoad(t, func(w *world) {
 		s := w.connect()

@@ -90,10 +90,13 @@ func (w *watcher) run(ctx context.Context, events <-chan patchbay.Event) {
 			case !open:
 				return
 			case event.Kind == patchbay.EventResource:
-				w.updated(ctx, resource{event.Server, event.URI})
+				for change := range w.updates(resource{event.Server, event.URI}) {
+					w.tell(ctx, change)
+				}
 				continue
 			case event.Kind == patchbay.EventConfig:
 				go w.learn()
+				go w.renewSubscriptions()
 			}
 			if settled == nil {
 				settled = time.After(settling)
@@ -116,15 +119,6 @@ func (w *watcher) compare(ctx context.Context) {
 			w.tell(ctx, mcpserver.Change{Method: last})
 		}
 		w.told[kind] = now
-	}
-}
-
-func (w *watcher) updated(ctx context.Context, r resource) {
-	w.mu.Lock()
-	uri, subscribed := w.subscribed[r]
-	w.mu.Unlock()
-	if subscribed {
-		w.tell(ctx, mcpserver.Change{Method: mcp.ResourceUpdated, URI: uri})
 	}
 }
 

@@ -89,7 +89,7 @@ func (s *Server) listen(ctx, life context.Context, in *incoming) rawjson.Value {
 	tag := rawjson.Object{{Key: mcp.MetaSubscriptionID, Value: in.id}}.Bytes()
 	in.notify(&jsonrpc.Message{Method: mcp.Acknowledged, Params: rawjson.Object{{Key: "_meta", Value: tag}, {Key: "notifications", Value: agreed}}.Bytes()})
 	for change := range changes {
-		if wanted[change] {
+		if wanted[Change{Method: change.Method, URI: change.URI}] {
 			in.notify(change.notification(tag))
 		}
 	}
@@ -108,7 +108,7 @@ func (s *Server) agree(ctx context.Context, filter rawjson.Object) (rawjson.Valu
 	var uris []rawjson.Value
 	for quoted := range rawjson.Elements(filter.Get("resourceSubscriptions")) {
 		if uri := rawjson.String(quoted); s.Subscribe != nil && s.Subscribe(ctx, uri) == nil {
-			uris, wanted[Change{mcp.ResourceUpdated, uri}] = append(uris, quoted), true
+			uris, wanted[Change{Method: mcp.ResourceUpdated, URI: uri}] = append(uris, quoted), true
 		}
 	}
 	if uris != nil {

@@ -42,8 +42,9 @@ type Request struct {
 // Text returns one of the params that is a string.
 func (r *Request) Text(key string) string { return rawjson.String(r.Params.Get(key)) }
 
-// Change is a notification's method, and the URI that a [mcp.ResourceUpdated] is about.
-type Change struct{ Method, URI string }
+// Change is a notification's method. A [mcp.ResourceUpdated] also has the URI that was subscribed to,
+// and what follows that in the URI of the part that changed, if it was only a part.
+type Change struct{ Method, URI, Part string }
 
 // ErrNoMethod answers a request of a kind that is not served.
 var ErrNoMethod = &jsonrpc.Error{Code: jsonrpc.CodeMethodNotFound, Message: "Method not found"}
@@ -82,7 +83,7 @@ func (s *Server) changes(ctx context.Context) <-chan Change {
 func (c Change) notification(meta rawjson.Value) *jsonrpc.Message {
 	params := rawjson.Object{{Key: "_meta", Value: meta}}
 	if c.URI != "" {
-		params = params.With("uri", rawjson.Quote(c.URI))
+		params = params.With("uri", rawjson.Quote(c.URI+c.Part))
 	}
 	return &jsonrpc.Message{Method: c.Method, Params: params.Bytes()}
 }

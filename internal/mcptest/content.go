@@ -10,7 +10,8 @@ import (
 	"github.com/patchbay-mcp/patchbay/internal/rawjson"
 )
 
-// handleContent serves resources and prompts. A subscription is followed at once by one update.
+// handleContent serves resources and prompts. A subscription is followed at once by one update,
+// which for a folder is of its first entry.
 func (c *session) handleContent(ctx context.Context, m *jsonrpc.Message) (rawjson.Value, error) {
 	switch m.Method {
 	case "resources/list":
@@ -21,7 +22,11 @@ func (c *session) handleContent(ctx context.Context, m *jsonrpc.Message) (rawjso
 	case mcp.Read:
 		return read(rawjson.String(rawjson.Get(m.Params, "uri")))
 	case "resources/subscribe":
-		c.notify(ctx, mcp.ResourceUpdated, `{"uri":%s}`, rawjson.Get(m.Params, "uri"))
+		uri := rawjson.String(rawjson.Get(m.Params, "uri"))
+		if strings.HasSuffix(uri, "/") {
+			uri += "1"
+		}
+		c.notify(ctx, mcp.ResourceUpdated, `{"uri":%s}`, rawjson.Quote(uri))
 		return rawjson.Value(`{}`), nil
 	case "prompts/list":
 		return rawjson.Value(`{"prompts":[{"name":"greet","description":"Greet someone.",` +

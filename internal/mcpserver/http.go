@@ -14,22 +14,27 @@ type endpoint struct {
 	server   *Server
 	life     context.Context
 	sessions sessions
+	alive    *keepAlive
 }
 
 // Endpoint returns the handler for the server's one URL. All that it has begun ends with ctx.
 // It lets everybody in: see [Guard].
 func (s *Server) Endpoint(ctx context.Context) http.Handler {
-	return &endpoint{server: s, life: ctx, sessions: sessions{byID: map[string]*webSession{}}}
+	return &endpoint{server: s, life: ctx, alive: newKeepAlive(ctx), sessions: sessions{byID: map[string]*webSession{}}}
 }
 
 func (e *endpoint) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	out := &reply{w: w}
 	defer out.close()
-	switch named := r.Header.Get(mcp.HeaderSession) != ""; {
-	case r.Method == http.MethodPost:
+	if r.Method == http.MethodPost {
 		e.post(out, r)
+		return
+	}
+	switch named := r.Header.Get(mcp.HeaderSession) != ""; {
 	case r.Method == http.MethodGet && named:
 		if c := e.session(out, r); c != nil {
+			e.alive.add(out)
+			defer e.alive.remove(out)
 			c.stream(r.Context(), out)
 		}
 	case r.Method == http.MethodDelete && named:
@@ -74,6 +79,8 @@ func (e *endpoint) post(out *reply, r *http.Request) {
 		c = e.session(out, r)
 	}
 	if c != nil {
+		e.alive.add(out)
+		defer e.alive.remove(out)
 		c.serve(out, in, messages)
 	}
 }
@@ -95,16 +102,15 @@ func (e *endpoint) postModern(out *reply, r *http.Request, in *incoming, message
 		return
 	}
 	if in.id == nil || in.Method == "" {
-		out.w.WriteHeader(http.StatusAccepted)
+		out.accept()
 		return
 	}
 	if err := e.checkRequest(r, in); err != nil {
 		out.finish(http.StatusBadRequest, jsonrpc.Response(in.id, nil, err))
 		return
 	}
-	if in.Method == mcp.Listen {
-		defer out.keepAlive()()
-	}
+	e.alive.add(out)
+	defer e.alive.remove(out)
 	// In this era a client cancels by closing the stream, which ends the request's context.
 	result, err := e.server.answerModern(r.Context(), e.life, in)
 	status := http.StatusOK

@@ -1,7 +1,6 @@
 package mcpserver
 
 import (
-	"context"
 	"io"
 	"net/http"
 	"strconv"
@@ -9,15 +8,10 @@ import (
 	"time"
 
 	"github.com/patchbay-mcp/patchbay/internal/jsonrpc"
-	"github.com/patchbay-mcp/patchbay/internal/mcp"
 )
 
-const (
-	// keepAliveEvery is below the time after which proxies commonly close a silent stream.
-	keepAliveEvery = 25 * time.Second
-	// writePatience frees the server that feeds a stream from a client that has stopped reading it.
-	writePatience = time.Minute
-)
+// writePatience frees the server that feeds a stream from a client that has stopped reading it.
+const writePatience = time.Minute
 
 // A reply is one HTTP response. It is plain JSON, unless something has to go ahead of the answer,
 // which makes it a stream of events.
@@ -70,16 +64,6 @@ func (r *reply) notify(m *jsonrpc.Message) { _ = r.event(m) }
 
 func (r *reply) comment() { _ = r.stream([]byte(":\n\n")) }
 
-func (r *reply) keepAlive() (stop func()) {
-	ctx, stop := context.WithCancel(context.Background())
-	go func() {
-		for mcp.Pause(ctx, keepAliveEvery) == nil {
-			r.comment()
-		}
-	}()
-	return stop
-}
-
 // finish sends the last message. The status counts only if nothing went before it.
 func (r *reply) finish(status int, m *jsonrpc.Message) {
 	r.mu.Lock()
@@ -100,6 +84,12 @@ func (r *reply) finish(status int, m *jsonrpc.Message) {
 }
 
 var jsonType = []string{"application/json"}
+
+// accept answers messages that need no response.
+func (r *reply) accept() {
+	r.close()
+	r.w.WriteHeader(http.StatusAccepted)
+}
 
 func (r *reply) refuse(status int, why string) {
 	r.finish(status, &jsonrpc.Message{Error: &jsonrpc.Error{Code: jsonrpc.CodeInvalidRequest, Message: why}})

@@ -30,6 +30,9 @@ type Server struct {
 	Mirrors func(ctx context.Context, tool string) []mcp.Mirror
 
 	held sync.Map // of *heldRequest, by the state that resumes it
+
+	identified sync.Once
+	info       rawjson.Value
 }
 
 // Request is one question from a client.
@@ -57,7 +60,10 @@ func InvalidParams(message string) error {
 var empty = rawjson.Value(`{}`)
 
 func (s *Server) identity() rawjson.Value {
-	return rawjson.Object{{Key: "name", Value: rawjson.Quote(s.Name)}, {Key: "version", Value: rawjson.Quote(version.String())}}.Bytes()
+	s.identified.Do(func() {
+		s.info = rawjson.Object{{Key: "name", Value: rawjson.Quote(s.Name)}, {Key: "version", Value: rawjson.Quote(version.String())}}.Bytes()
+	})
+	return s.info
 }
 
 // greeting is what the answers to initialize and server/discover have in common.

@@ -117,7 +117,7 @@ func (c *webSession) serve(out *reply, first *incoming, messages []*jsonrpc.Mess
 	if asked {
 		out.comment() // A request that was cancelled gets a stream with nothing in it.
 	} else {
-		out.w.WriteHeader(http.StatusAccepted)
+		out.accept()
 	}
 }
 
@@ -135,6 +135,5 @@ func (c *webSession) stream(ctx context.Context, out *reply) {
 	c.mu.Unlock()
 	changes := c.server.changes(ctx)
 	out.comment()
-	defer out.keepAlive()()
 	c.push(changes, out.notify)
 }

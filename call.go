@@ -37,6 +37,9 @@ func (h *Host) Call(ctx context.Context, name string, arguments json.RawMessage)
 		return nil, fault.New(fault.Usage, "server %q no longer has a tool named %q", m.Name, known).
 			WithHint("run: patchbay tools %s", text.ShellWord(m.Name))
 	}
+	if !tool.ReadOnly && mcp.IsReadOnly(ctx) {
+		return nil, fault.New(fault.Usage, "%s is not marked read-only any more, so it was not run", tool.ID)
+	}
 	if tool.NeedsConfirm {
 		if err := confirm(ctx, h.caller(ctx), tool, arguments); err != nil {
 			return nil, err
@@ -50,7 +53,7 @@ func (h *Host) Call(ctx context.Context, name string, arguments json.RawMessage)
 	if list.Mirrored && jsonrpc.HasCode(err, mcp.CodeHeaderMismatch) {
 		// The server refused before running the tool, most likely because its schema has changed.
 		if fresh, _ := m.upstream.Refresh(ctx, mcp.Tools, h.elicits(ctx)); fresh != nil && fresh != list {
-			if tool, _ = findTool(m, fresh, known); tool != nil && !tool.NeedsConfirm {
+			if tool, _ = findTool(m, fresh, known); tool != nil && !tool.NeedsConfirm && (tool.ReadOnly || !mcp.IsReadOnly(ctx)) {
 				request.Mirrors = tool.mirrors
 				return h.send(ctx, m, request)
 			}

@@ -10,6 +10,7 @@ import (
 	"github.com/patchbay-mcp/patchbay"
 	"github.com/patchbay-mcp/patchbay/internal/fault"
 	"github.com/patchbay-mcp/patchbay/internal/jsonrpc"
+	"github.com/patchbay-mcp/patchbay/internal/mcp"
 	"github.com/patchbay-mcp/patchbay/internal/output"
 	"github.com/patchbay-mcp/patchbay/internal/rawjson"
 	"github.com/patchbay-mcp/patchbay/internal/schema"
@@ -45,6 +46,8 @@ func (t *Toolbox) callNamed(ctx context.Context, input rawjson.Value, onlyReadOn
 		return nil, err
 	case onlyReadOnly && !tool.ReadOnly:
 		return nil, fault.New(fault.Usage, "%s is not marked read-only, so it was not run", tool.ID).WithHint("use %s", callTool)
+	case onlyReadOnly: // That may have been a cached definition.
+		ctx = mcp.ReadOnly(ctx)
 	}
 	return t.call(ctx, tool, arguments)
 }

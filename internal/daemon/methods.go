@@ -57,7 +57,7 @@ func (c *Client) Call(ctx context.Context, name string, arguments json.RawMessag
 	if err != nil {
 		return nil, err
 	}
-	return c.do(ctx, "call", request{Name: name, Payload: arguments})
+	return c.do(ctx, "call", request{Name: name, Payload: arguments, ReadOnly: mcp.IsReadOnly(ctx)})
 }
 
 // Resources is [patchbay.Host.Resources].

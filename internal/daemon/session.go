@@ -9,6 +9,7 @@ import (
 
 	"github.com/patchbay-mcp/patchbay"
 	"github.com/patchbay-mcp/patchbay/internal/jsonrpc"
+	"github.com/patchbay-mcp/patchbay/internal/mcp"
 	"github.com/patchbay-mcp/patchbay/internal/rawjson"
 )
 
@@ -97,6 +98,9 @@ func (c *session) dispatch(ctx context.Context, host *patchbay.Host, method stri
 		return encoded(host.Search(ctx, r.Query))
 	case "call":
 		c.calls.Add(1)
+		if r.ReadOnly {
+			ctx = mcp.ReadOnly(ctx)
+		}
 		return host.Call(ctx, r.Name, r.Payload)
 	case "resources":
 		return encoded(host.Resources(ctx, r.Filter))

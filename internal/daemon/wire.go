@@ -23,6 +23,7 @@ type request struct {
 	Query     patchbay.Query
 	Arguments map[string]string
 	Payload   rawjson.Value
+	ReadOnly  bool // see [mcp.ReadOnly]
 }
 
 // offers says which callbacks a caller has, since a missing one means no.

@@ -204,6 +204,22 @@ func TestAHungServerHoldsUpNothingAndAKnownOneIsNotStarted(t *testing.T) {
 	w.equal(s.text(through("s__echo", `{"text":"here"}`)), "here")
 }
 
+func TestAToolThatWasReadOnlyWhenLastSeenIsNotRunAsSuch(t *testing.T) {
+	w := newWorld(t, "stdio "+mcp.NewestLegacy)
+	mark := func(readOnly bool) {
+		tool := object{"name": "tidy", "inputSchema": object{"type": "object"}, "annotations": object{"readOnlyHint": readOnly}}
+		w.must(os.WriteFile(filepath.Join(w.dir, "tools.json"), rawjson.Encode([]object{tool}), 0o600))
+	}
+	mark(true)
+	w.configure(object{"s": testServer("-tools-file=tools.json")})
+	host := w.host()
+	_, err := host.Tools(w.Context(), patchbay.Filter{})
+	w.must(errors.Join(err, host.Close()))
+	mark(false)
+	w.has(w.connect().text(callOf("call_read_only_tool", `{"name":"s__tidy"}`)), "error: ", "not marked read-only")
+	w.equal(w.recorded("call"), 0)
+}
+
 func TestALongListComesInPages(t *testing.T) {
 	w := newWorld(t, "stdio "+mcp.NewestLegacy)
 	var tools []object

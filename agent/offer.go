@@ -3,6 +3,7 @@ package agent
 import (
 	"context"
 	"encoding/json"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -55,6 +56,7 @@ func (t *Toolbox) offer(ctx context.Context, filter patchbay.Filter) (Offer, err
 	if err != nil {
 		return Offer{}, err
 	}
+	list.Unavailable = slices.Concat(list.Unavailable, unloaded(listing))
 	offer := Offer{Deferred: t.defers(list.Tools), Unavailable: inTrouble(list.Unavailable), all: list.Tools, window: t.window}
 	offer.Instructions = instructions(listing.Servers, list, offer.Deferred)
 	offer.Tools = ownTools(offer.Deferred)

@@ -48,18 +48,24 @@ func (t *Toolbox) search(ctx context.Context, arguments rawjson.Value) (finding,
 }
 
 func (t *Toolbox) searchReply(ctx context.Context, found finding) (rawjson.Value, error) {
-	notes := found.notes()
 	if strings.HasPrefix(found.Text, "select:") && len(found.Tools) > 0 {
 		entries := make([]string, len(found.Tools))
 		for i, tool := range found.Tools {
 			entries[i] = entry(tool, visible(tool.Description), inputSchemaOf(tool))
 		}
-		return t.limit(searchTools, textResult(paragraphs(append(entries, notes)...)), 0), nil
+		return t.limit(searchTools, textResult(paragraphs(append(entries, found.notes())...)), 0), nil
 	}
-	lead, err := t.lead(ctx, found)
-	if err != nil {
-		return nil, err
+	var lead string
+	if found.Text == "" || len(found.Tools) == 0 {
+		listing, err := t.host.Servers(ctx)
+		if err != nil {
+			return nil, err
+		}
+		if lead = found.lead(listing.Servers); found.Server == "" {
+			found.Unavailable = slices.Concat(found.Unavailable, unloaded(listing))
+		}
 	}
+	notes := found.notes()
 	var body string
 	switch room := maxReply - length(lead) - length(notes); {
 	case found.Text != "":
@@ -71,26 +77,19 @@ func (t *Toolbox) searchReply(ctx context.Context, found finding) (rawjson.Value
 }
 
 // lead opens a reply with the instructions of the server that was asked for, or with the servers if there are no tools to show.
-func (t *Toolbox) lead(ctx context.Context, found finding) (string, error) {
-	if found.Text != "" && len(found.Tools) > 0 {
-		return "", nil
-	}
-	listing, err := t.host.Servers(ctx)
-	if err != nil {
-		return "", err
-	}
-	servers := usable(listing.Servers, found.Unavailable)
+func (f finding) lead(servers []patchbay.Server) string {
+	servers = usable(servers, f.Unavailable)
 	switch {
-	case found.Text != "":
-		return "No tool matches. Try other words, or give only server to see its tools. " + serverNames(servers, maxInstructions), nil
-	case found.Server == "":
-		return serverGuide(servers, found.Tools, maxReply-2*maxUnavailable), nil
+	case f.Text != "":
+		return "No tool matches. Try other words, or give only server to see its tools. " + serverNames(servers, maxInstructions)
+	case f.Server == "":
+		return serverGuide(servers, f.Tools, maxReply-2*maxUnavailable)
 	}
-	lead := text.Count(len(found.Tools), "tool") + "."
-	if i := slices.IndexFunc(servers, func(s patchbay.Server) bool { return s.Name == found.Server }); i >= 0 && servers[i].Instructions != "" {
+	lead := text.Count(len(f.Tools), "tool") + "."
+	if i := slices.IndexFunc(servers, func(s patchbay.Server) bool { return s.Name == f.Server }); i >= 0 && servers[i].Instructions != "" {
 		lead += " The server's instructions:\n" + text.Cut(visible(servers[i].Instructions), maxDescription)
 	}
-	return lead, nil
+	return lead
 }
 
 // notes says what is missing from a reply.

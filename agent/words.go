@@ -1,11 +1,14 @@
 package agent
 
 import (
+	"cmp"
+	"path/filepath"
 	"slices"
 	"strings"
 	"unicode/utf8"
 
 	"github.com/patchbay-mcp/patchbay"
+	"github.com/patchbay-mcp/patchbay/internal/config"
 	"github.com/patchbay-mcp/patchbay/internal/text"
 )
 
@@ -63,6 +66,20 @@ func askTheUser(hint string) string {
 // starting holds for a server that is missing from a list only because it has yet to answer.
 func starting(u patchbay.Unavailable) bool {
 	return u.Status == patchbay.StatusIdle || u.Status == patchbay.StatusConnecting || u.Status == patchbay.StatusConnected
+}
+
+// unloaded returns the entries, and the whole files, that are in no list of servers because of a mistake in them.
+func unloaded(listing patchbay.Listing) (missing []patchbay.Unavailable) {
+	for _, problem := range listing.Problems {
+		loaded := func(server patchbay.Server) bool { return server.Name == problem.Server }
+		if problem.Severity == config.Error && !slices.ContainsFunc(listing.Servers, loaded) {
+			missing = append(missing, patchbay.Unavailable{
+				Server: cmp.Or(problem.Server, filepath.Base(problem.File)), Status: patchbay.StatusFailed,
+				Detail: problem.Message, Hint: cmp.Or(problem.Hint, "run: patchbay doctor"),
+			})
+		}
+	}
+	return missing
 }
 
 func inTrouble(unavailable []patchbay.Unavailable) []patchbay.Unavailable {

@@ -81,7 +81,7 @@ func confirm(ctx context.Context, caller *Caller, tool *toolEntry, arguments raw
 // send passes a request to a server, with the way back to its caller.
 func (h *Host) send(ctx context.Context, m *member, request mcp.Request) (json.RawMessage, error) {
 	caller := h.caller(ctx)
-	request.Caller = &mcp.Caller{Log: caller.Log}
+	request.Caller = &mcp.Caller{Log: caller.Log, Legacy: caller.Legacy}
 	if caller.Progress != nil {
 		request.Caller.Progress = func(params rawjson.Value) {
 			var progress Progress

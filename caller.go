@@ -23,6 +23,10 @@ type Caller struct {
 
 	// Notice receives remarks, such as that a server was restarted and lost its state.
 	Notice func(remark string)
+
+	// Legacy has structured content that is no object returned as {"result": …}, for a caller that
+	// passes results on in a revision of the protocol before 2026-07-28.
+	Legacy bool
 }
 
 // Progress is one report on a running request. Total is zero if the server does not know it.

@@ -164,7 +164,7 @@ func (c *Client) send(ctx context.Context, method string, r request, p *party) (
 		p.Caller = *patchbay.CallerFrom(ctx)
 	}
 	r.Token = c.lastToken.Add(1)
-	r.Offers = offers{p.Progress != nil, p.Log != nil, p.Elicit != nil, p.Confirm != nil, p.Notice != nil}
+	r.Offers = offers{p.Progress != nil, p.Log != nil, p.Elicit != nil, p.Confirm != nil, p.Notice != nil, p.Legacy}
 	c.parties.Store(r.Token, p)
 	defer c.parties.Delete(r.Token)
 

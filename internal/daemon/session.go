@@ -156,6 +156,7 @@ func (c *session) caller(ctx context.Context, r request) (caller patchbay.Caller
 		about.Token = r.Token
 		return c.line.Call(ctx, &jsonrpc.Message{Method: method, Params: encode(about)})
 	}
+	caller.Legacy = r.Offers.Legacy
 	if r.Offers.Progress {
 		caller.Progress = func(progress patchbay.Progress) { report("progress", callback{Progress: progress}) }
 	}

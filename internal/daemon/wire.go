@@ -27,7 +27,7 @@ type request struct {
 }
 
 // offers says which callbacks a caller has, since a missing one means no.
-type offers struct{ Progress, Log, Elicit, Confirm, Notice bool }
+type offers struct{ Progress, Log, Elicit, Confirm, Notice, Legacy bool }
 
 // A callback is what the daemon sends during a request.
 type callback struct {

@@ -14,7 +14,7 @@ const confirmationForm = `{"type":"object","properties":{"allow":{"type":"boolea
 
 // caller makes the client behind a request the host's way to a person.
 func (g *gateway) caller(r *mcpserver.Request) patchbay.Caller {
-	caller := patchbay.Caller{Log: r.Caller.Log, Notice: g.Warn}
+	caller := patchbay.Caller{Log: r.Caller.Log, Notice: g.Warn, Legacy: r.Caller.Legacy}
 	if report := r.Caller.Progress; report != nil {
 		caller.Progress = func(progress patchbay.Progress) { report(rawjson.Encode(progress)) }
 	}

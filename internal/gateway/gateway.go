@@ -108,7 +108,7 @@ func (g *gateway) handle(ctx context.Context, r *mcpserver.Request) (result rawj
 		if !lists {
 			return nil, mcpserver.ErrNoMethod
 		}
-		result, err = g.page(ctx, kind, r.Text("cursor"))
+		result, err = g.page(ctx, kind, r)
 	}
 	return result, onTheWire(err)
 }

@@ -3,6 +3,8 @@ package gateway_test
 import (
 	"context"
 	"errors"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -186,6 +188,42 @@ func TestOnlyRelaysOneServerAsItIs(t *testing.T) {
 		_, err = s.CallTool(w.Context(), callOf("t.counter", `{}`))
 		w.has(err.Error(), `no tool is named "t.counter"`)
 	})
+}
+
+func TestAModernServersArrayReachesALegacyClientAsAnObject(t *testing.T) {
+	server := sdk.NewServer(&sdk.Implementation{Name: "modern", Version: "1"}, nil)
+	server.AddTool(&sdk.Tool{Name: "rows", InputSchema: object{"type": "object"}, OutputSchema: object{"type": "array"}},
+		func(context.Context, *sdk.CallToolRequest) (*sdk.CallToolResult, error) {
+			return &sdk.CallToolResult{StructuredContent: []int{1}}, nil
+		})
+	web := httptest.NewServer(sdk.NewStreamableHTTPHandler(func(*http.Request) *sdk.Server { return server }, &sdk.StreamableHTTPOptions{Stateless: true}))
+	t.Cleanup(web.Close)
+	onEveryRoad(t, func(w *world) {
+		w.configure(object{"s": object{"type": "http", "url": web.URL}})
+		w.options.Only = "s"
+		s := w.connect()
+		list, err := s.ListTools(w.Context(), nil)
+		w.must(err)
+		result, err := s.CallTool(w.Context(), callOf("rows", `{}`))
+		w.must(err)
+		want := []any{object{"type": "array"}, []int{1}}
+		if strings.HasSuffix(w.road, mcp.NewestLegacy) {
+			want = []any{nil, object{"result": []int{1}}}
+		}
+		w.equal([]any{list.Tools[0].OutputSchema, result.StructuredContent}, want)
+	})
+}
+
+func TestAnEntryThatCannotBeLoadedIsNamed(t *testing.T) {
+	w := newWorld(t, "stdio "+mcp.NewestLegacy)
+	user := filepath.Join(w.dir, "home", ".claude.json")
+	w.must(os.Mkdir(filepath.Dir(user), 0o700))
+	w.must(os.WriteFile(user, []byte(`{"mcpServers": {"typo": {"url": "http://127.0.0.1:1"}}}`), 0o600))
+	w.must(os.WriteFile(filepath.Join(w.dir, ".mcp.json"), []byte(`{"mcpServers": {`), 0o600))
+	s := w.connect()
+	for _, said := range []string{s.InitializeResult().Instructions, s.text(callOf("search_tools", `{"query":"zebra"}`))} {
+		w.has(said, "typo (failed)", `add "type"`, ".mcp.json (failed)")
+	}
 }
 
 func TestAHungServerHoldsUpNothingAndAKnownOneIsNotStarted(t *testing.T) {

@@ -19,7 +19,8 @@ const (
 	settling = 20 * time.Millisecond
 )
 
-func (g *gateway) page(ctx context.Context, kind mcp.Kind, cursor string) (rawjson.Value, error) {
+func (g *gateway) page(ctx context.Context, kind mcp.Kind, r *mcpserver.Request) (rawjson.Value, error) {
+	cursor := r.Text("cursor")
 	items, err := g.list(ctx, kind, cursor != "")
 	if err != nil {
 		return nil, err
@@ -35,13 +36,23 @@ func (g *gateway) page(ctx context.Context, kind mcp.Kind, cursor string) (rawjs
 	}
 	to := from
 	for size := 0; to < len(items) && size < pageBytes; to++ {
-		size += len(items[to])
+		if size += len(items[to]); kind == mcp.Tools && r.Caller.Legacy {
+			items[to] = inLegacyForm(items[to])
+		}
 	}
 	page := rawjson.Object{{Key: kind.String(), Value: rawjson.Array(items[from:to])}}
 	if to < len(items) {
 		page = page.With("nextCursor", rawjson.Quote(strconv.Itoa(to)))
 	}
 	return page.Bytes(), nil
+}
+
+// inLegacyForm leaves out an output schema that is not an object's, for which a legacy client refuses the whole list.
+func inLegacyForm(tool rawjson.Value) rawjson.Value {
+	if schema := rawjson.Get(tool, "outputSchema"); schema != nil && rawjson.String(rawjson.Get(schema, "type")) != "object" {
+		return rawjson.Open(tool).With("outputSchema", nil).Bytes()
+	}
+	return tool
 }
 
 var seed = maphash.MakeSeed()

@@ -14,6 +14,8 @@ type Caller struct {
 	Progress func(params rawjson.Value)
 	Log      func(params rawjson.Value)
 	Elicit   func(ctx context.Context, params rawjson.Value) (rawjson.Value, error)
+
+	Legacy bool // it is of the era in which structured content has to be an object
 }
 
 // Dismissed answers a question that nobody saw.

@@ -80,6 +80,9 @@ func (c *Client) Do(ctx context.Context, request Request) (rawjson.Value, error)
 		interim := rawjson.Open(result)
 		switch kind := rawjson.String(interim.Get("resultType")); kind {
 		case "", "complete":
+			if caller != nil && caller.Legacy {
+				return inLegacyForm(result, interim), nil
+			}
 			return result, nil
 		case "input_required":
 			responses, err := c.supply(ctx, interim.Get("inputRequests"), round)
@@ -92,6 +95,15 @@ func (c *Client) Do(ctx context.Context, request Request) (rawjson.Value, error)
 		}
 	}
 	return nil, fmt.Errorf("the server asked for input more than %d times", maxRounds)
+}
+
+// inLegacyForm puts structured content that is no object under a key, as SDKs do. A legacy client refuses it bare.
+func inLegacyForm(result rawjson.Value, fields rawjson.Object) rawjson.Value {
+	structured := fields.Get("structuredContent")
+	if structured == nil || rawjson.Kind(structured) == '{' {
+		return result
+	}
+	return fields.With("structuredContent", rawjson.Object{{Key: "result", Value: structured}}.Bytes()).Bytes()
 }
 
 // askForLogs has a legacy server send all its messages, since many send none until a level is set.

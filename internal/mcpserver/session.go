@@ -38,7 +38,7 @@ func (c *session) answer(ctx context.Context, in *incoming) (rawjson.Value, erro
 		c.elicit = within(rawjson.Get(in.Params.Get("capabilities"), "elicitation"), c.ask)
 	}
 	in.Caller = in.reports(c.logLevel)
-	in.Caller.Elicit = c.elicit
+	in.Caller.Elicit, in.Caller.Legacy = c.elicit, true
 	c.mu.Unlock()
 	switch in.Method {
 	case mcp.Initialize:

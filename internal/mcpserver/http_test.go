@@ -9,6 +9,7 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/patchbay-mcp/patchbay/internal/jsonrpc"
 	"github.com/patchbay-mcp/patchbay/internal/mcp"
 	"github.com/patchbay-mcp/patchbay/internal/rawjson"
 )
@@ -48,6 +49,32 @@ func TestOnlyALongCallIsKeptAlive(t *testing.T) {
 			}
 		})
 	}
+}
+
+// A stalled writer is a client that reads nothing until it is told to.
+type stalled struct {
+	*httptest.ResponseRecorder
+	resumed chan struct{}
+}
+
+func (s stalled) Write(data []byte) (int, error) {
+	<-s.resumed
+	return s.ResponseRecorder.Write(data)
+}
+
+func TestAClientThatStopsReadingHoldsUpReportsOnceAndKeepsItsResult(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		client := stalled{httptest.NewRecorder(), make(chan struct{})}
+		out, began := &reply{w: client}, time.Now()
+		for range 100 {
+			out.notify(&jsonrpc.Message{Method: mcp.Progressed})
+		}
+		close(client.resumed)
+		out.finish(http.StatusOK, &jsonrpc.Message{Result: rawjson.Value(`"done"`)})
+		if took := time.Since(began); took != reportPatience || !strings.HasSuffix(client.Body.String(), "\"done\"}\n\n") {
+			t.Errorf("after %v: %q", took, client.Body)
+		}
+	})
 }
 
 func BenchmarkPost(b *testing.B) {

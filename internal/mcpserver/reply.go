@@ -5,13 +5,19 @@ import (
 	"net/http"
 	"strconv"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/patchbay-mcp/patchbay/internal/jsonrpc"
+	"github.com/patchbay-mcp/patchbay/internal/mcp"
 )
 
-// writePatience frees the server that feeds a stream from a client that has stopped reading it.
-const writePatience = time.Minute
+const (
+	// writePatience ends a stream whose client has stopped reading it.
+	writePatience = time.Minute
+	// reportPatience is how long such a client may hold up a server, which other clients share.
+	reportPatience = time.Second
+)
 
 // A reply is one HTTP response. It is plain JSON, unless something has to go ahead of the answer,
 // which makes it a stream of events.
@@ -20,6 +26,8 @@ type reply struct {
 	w         http.ResponseWriter
 	streaming bool
 	closed    bool // what comes late is dropped, since w may then not be used
+
+	late atomic.Int32 // reports that the client has yet to take
 }
 
 func (r *reply) close() {
@@ -60,7 +68,34 @@ func eventOf(m *jsonrpc.Message) [][]byte {
 
 func (r *reply) event(m *jsonrpc.Message) error { return r.stream(eventOf(m)...) }
 
-func (r *reply) notify(m *jsonrpc.Message) { _ = r.event(m) }
+func (r *reply) notify(m *jsonrpc.Message) {
+	if m.Method == mcp.Progressed || m.Method == mcp.Logged {
+		r.report(m)
+	} else {
+		_ = r.event(m)
+	}
+}
+
+// report runs in a server's reader. A client that is behind misses reports until it has caught up.
+func (r *reply) report(m *jsonrpc.Message) {
+	if r.late.Load() > 0 {
+		return
+	}
+	taken := make(chan struct{})
+	go func() {
+		defer close(taken)
+		_ = r.event(m)
+	}()
+	select {
+	case <-taken:
+	case <-time.After(reportPatience):
+		r.late.Add(1)
+		go func() {
+			<-taken
+			r.late.Add(-1)
+		}()
+	}
+}
 
 func (r *reply) comment() { _ = r.stream([]byte(":\n\n")) }
 

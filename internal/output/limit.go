@@ -106,7 +106,10 @@ func (s *Store) Limit(result rawjson.Value, limit Limit) (rawjson.Value, error) 
 		}
 		rendered = describe(whole, id, path, limit)
 	}
-	blocks := []rawjson.Value{TextBlock(rendered)}
+	var blocks []rawjson.Value
+	if rendered != "" { // Model APIs refuse an empty text.
+		blocks = append(blocks, TextBlock(rendered))
+	}
 	for _, part := range kept {
 		blocks = append(blocks, part.block)
 	}

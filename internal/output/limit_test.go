@@ -142,6 +142,14 @@ func TestBinaryContentNeverMakesAMessageTooLargeForClients(t *testing.T) {
 	}
 }
 
+func TestAnImageThatLosesOnlyItsCopyGainsNoEmptyText(t *testing.T) {
+	alone := Result(imageBlock(strings.Repeat("1", maxResultBytes/2)))
+	got, _ := NewStore(t.TempDir()).Limit(rawjson.Open(alone).With("structuredContent", alone).Bytes(), Limit{})
+	if string(got) != string(alone) {
+		t.Errorf("got %.100s", got)
+	}
+}
+
 func TestNothingIsLostWhenNothingCanBeWritten(t *testing.T) {
 	whole := strings.Repeat("x", 200_000) + "end"
 	result := textResult(whole)

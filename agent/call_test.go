@@ -70,6 +70,15 @@ func TestSlowServerIsNamedWithoutTroublingTheUser(t *testing.T) {
 	expect(t, say(t, New(host, Options{}), searchTools, `{"query":"SQL"}`), "ask again soon: slow", "!the user")
 }
 
+func TestInstructionsMentionSearchWhileAutoCannotDecide(t *testing.T) {
+	host := newFakeHost()
+	host.Unavailable = []patchbay.Unavailable{{Server: "unseen", Status: patchbay.StatusIdle}}
+	for setting, want := range map[string]string{"auto": searchTools, "false": "!" + searchTools} {
+		offer, _ := New(host, Options{Env: []string{toolSearchVariable + "=" + setting}}).CachedOffer(t.Context())
+		expect(t, offer.Instructions, "Servers:", want)
+	}
+}
+
 func TestMisspeltOptionIsPointedOut(t *testing.T) {
 	expect(t, say(t, New(newFakeHost(), Options{}), "db__query", `{"sql":"x","rwos":1}`), "done\n", `did you mean "rows"`, "!error: ")
 }

@@ -14,12 +14,17 @@ const (
 
 	searchFirst = "The user's MCP servers have many more tools than are listed. Before you say that something " +
 		"cannot be done, look for a tool with " + searchTools + "."
+	searchIfListed = "If you have " + searchTools + ", look for a tool with it before you say that something cannot be done."
 )
 
-func instructions(servers []patchbay.Server, list patchbay.ToolList, deferred bool) string {
+func instructions(servers []patchbay.Server, list patchbay.ToolList, deferred, auto bool) string {
 	opening, tools := searchFirst, list.Tools
 	if !deferred {
 		opening, tools = "", nil
+		// Instructions are sent once, and the tools that are still to come may be too many to list.
+		if auto && slices.ContainsFunc(list.Unavailable, starting) {
+			opening = searchIfListed
+		}
 	}
 	note := unavailableNote(inTrouble(list.Unavailable), maxInstructions/3)
 	room := maxInstructions - length(opening) - length(note) - len("\n\n\n\n")

@@ -58,7 +58,8 @@ func (t *Toolbox) offer(ctx context.Context, filter patchbay.Filter) (Offer, err
 	}
 	list.Unavailable = slices.Concat(list.Unavailable, unloaded(listing))
 	offer := Offer{Deferred: t.defers(list.Tools), Unavailable: inTrouble(list.Unavailable), all: list.Tools, window: t.window}
-	offer.Instructions = instructions(listing.Servers, list, offer.Deferred)
+	_, auto := t.threshold()
+	offer.Instructions = instructions(listing.Servers, list, offer.Deferred, auto)
 	offer.Tools = ownTools(offer.Deferred)
 	for _, tool := range list.Tools {
 		if offer.lists(tool) {
@@ -70,19 +71,28 @@ func (t *Toolbox) offer(ctx context.Context, filter patchbay.Filter) (Offer, err
 
 func (o *Offer) lists(tool patchbay.Tool) bool { return !o.Deferred || tool.AlwaysLoad }
 
-// defers reads ENABLE_TOOL_SEARCH. A value that means nothing defers, which is safe with any number of tools.
-func (t *Toolbox) defers(tools []patchbay.Tool) bool {
+// threshold reads ENABLE_TOOL_SEARCH as the percentage of the window from which tools are deferred, and says whether
+// their size decides. A value that means nothing defers, which is safe with any number of tools.
+func (t *Toolbox) threshold() (percent float64, auto bool) {
 	setting := strings.ToLower(strings.TrimSpace(t.env.Get(toolSearchVariable)))
 	switch setting {
 	case "false", "0", "no", "off":
-		return false
+		return 100, false
 	case "auto":
-		setting += ":" + strconv.Itoa(autoPercent)
+		return autoPercent, true
 	}
 	share, auto := strings.CutPrefix(setting, "auto:")
 	percent, err := strconv.ParseFloat(share, 64)
 	if !auto || err != nil {
-		return true
+		return 0, false
+	}
+	return percent, 0 < percent && percent < 100
+}
+
+func (t *Toolbox) defers(tools []patchbay.Tool) bool {
+	percent, auto := t.threshold()
+	if !auto {
+		return percent <= 0
 	}
 	total := 0
 	for _, tool := range tools {
@@ -90,7 +100,7 @@ func (t *Toolbox) defers(tools []patchbay.Tool) bool {
 			total += tokensOf(tool)
 		}
 	}
-	return percent < 100 && float64(total) >= percent/100*float64(t.window)
+	return float64(total) >= percent/100*float64(t.window)
 }
 
 // listed prepares a server's tool for a model.

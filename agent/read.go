@@ -64,19 +64,23 @@ func (t *Toolbox) readResource(ctx context.Context, arguments rawjson.Value) (ra
 	return t.limit(readResource, output.FromResource(read), 0), nil
 }
 
-// listedAs finds the server of a bare URI, such as a link in a result, if exactly one lists it.
+// listedAs finds the server of a bare URI, such as a link in a result, if exactly one lists it or has a template for it.
 func (t *Toolbox) listedAs(ctx context.Context, uri string, otherwise error) (mention.Mention, error) {
-	list, err := t.host.Resources(ctx, patchbay.Filter{Cached: true})
-	var owners []mention.Mention
-	for _, resource := range list.Resources {
-		if resource.URI == uri {
-			owners = append(owners, mention.Of(resource))
+	if strings.HasPrefix(uri, "@") {
+		return mention.Mention{}, otherwise
+	}
+	for _, cached := range []bool{true, false} {
+		list, err := t.host.Resources(ctx, patchbay.Filter{Cached: cached})
+		if err != nil {
+			return mention.Mention{}, err
+		}
+		if servers := mention.Owners(list.Resources, uri); len(servers) == 1 {
+			return mention.Mention{Server: servers[0], URI: uri}, nil
+		} else if len(servers) > 1 {
+			return mention.Mention{}, fault.From(otherwise).WithHint("it could be a resource of any of: %s", strings.Join(servers, ", "))
 		}
 	}
-	if len(owners) != 1 {
-		return mention.Mention{}, cmp.Or(err, otherwise)
-	}
-	return owners[0], nil
+	return mention.Mention{}, otherwise
 }
 
 func (t *Toolbox) findResources(ctx context.Context, query string) (rawjson.Value, error) {

@@ -113,6 +113,7 @@ func TestResourcesKeepTheirURIsUnlessTheyClash(t *testing.T) {
 		var updates <-chan *sdk.ResourceUpdatedNotificationRequest
 		w.client.ResourceUpdatedHandler, updates = sending[*sdk.ResourceUpdatedNotificationRequest]()
 		s := w.connect()
+		w.equal(s.text(callOf("read_resource", `{"uri":"note://pages/6"}`)), "This is page 6.")
 		read := func(uri string) string {
 			result, err := s.ReadResource(w.Context(), &sdk.ReadResourceParams{URI: uri})
 			if err != nil {

@@ -3,15 +3,13 @@ package gateway
 import (
 	"context"
 	"net/url"
-	"slices"
 	"strings"
-
-	"github.com/yosida95/uritemplate/v3"
 
 	"github.com/patchbay-mcp/patchbay"
 	"github.com/patchbay-mcp/patchbay/internal/fault"
 	"github.com/patchbay-mcp/patchbay/internal/jsonrpc"
 	"github.com/patchbay-mcp/patchbay/internal/mcp"
+	"github.com/patchbay-mcp/patchbay/internal/mention"
 	"github.com/patchbay-mcp/patchbay/internal/rawjson"
 )
 
@@ -52,7 +50,7 @@ func (m *merged) locate(ctx context.Context, uri string) (resource, error) {
 		if err != nil {
 			return resource{}, err
 		}
-		if servers := owners(list.Resources, uri); len(servers) == 1 {
+		if servers := mention.Owners(list.Resources, uri); len(servers) == 1 {
 			return resource{servers[0], uri}, nil
 		} else if len(servers) > 1 {
 			return resource{}, fault.New(fault.Usage, "%s could be a resource of any of: %s", uri, strings.Join(servers, ", ")).
@@ -63,26 +61,4 @@ func (m *merged) locate(ctx context.Context, uri string) (resource, error) {
 		Code: mcp.CodeLegacyNotFound, Message: "no server lists this resource; ask one for it as " + resource{"SERVER", uri}.qualified(),
 		Data: rawjson.Object{{Key: "uri", Value: rawjson.Quote(uri)}}.Bytes(),
 	}
-}
-
-// owners returns the servers that list a URI or, if none does, those with a template that it fits.
-func owners(resources []patchbay.Resource, uri string) []string {
-	having := func(fits func(patchbay.Resource) bool) (servers []string) {
-		for _, r := range resources {
-			if fits(r) {
-				servers = append(servers, r.Server)
-			}
-		}
-		return slices.Compact(servers)
-	}
-	if servers := having(func(r patchbay.Resource) bool { return r.URI == uri }); servers != nil {
-		return servers
-	}
-	return having(func(r patchbay.Resource) bool {
-		if !r.Template {
-			return false
-		}
-		template, err := uritemplate.New(r.URI)
-		return err == nil && template.Regexp().MatchString(uri)
-	})
 }

@@ -29,9 +29,9 @@ type cacheIndex struct {
 }
 
 type cachedList struct {
-	At    time.Time `json:"at"`
-	Names []string  `json:"names"`
-	Sizes []int     `json:"sizes"`
+	At    int64    `json:"at"` // in Unix milliseconds, which need no time zone to be loaded
+	Names []string `json:"names"`
+	Sizes []int    `json:"sizes"`
 }
 
 func (u *Upstream) cachePath() string {
@@ -54,7 +54,7 @@ func (u *Upstream) loadCache() {
 		if cached == nil {
 			continue
 		}
-		if len(cached.Names) != len(cached.Sizes) || cached.At.After(time.Now()) {
+		if len(cached.Names) != len(cached.Sizes) || cached.At > time.Now().UnixMilli() {
 			return
 		}
 		list := &List{Items: make([]mcp.Item, len(cached.Names)), Mirrored: u.spec.mirrors(index.Info)}
@@ -64,7 +64,7 @@ func (u *Upstream) loadCache() {
 			}
 			list.Items[i], items = mcp.Item{Name: cached.Names[i], JSON: items[:size:size]}, items[size:]
 		}
-		loaded.lists[kind] = knownList{list: list, at: cached.At}
+		loaded.lists[kind] = knownList{list: list, at: time.UnixMilli(cached.At)}
 	}
 	u.mu.Lock()
 	defer u.mu.Unlock()
@@ -84,7 +84,7 @@ func (u *Upstream) saveCache() {
 		if k.list == nil {
 			continue
 		}
-		cached := &cachedList{At: k.at}
+		cached := &cachedList{At: k.at.UnixMilli()}
 		for _, item := range k.list.Items {
 			cached.Names, cached.Sizes, items = append(cached.Names, item.Name), append(cached.Sizes, len(item.JSON)), append(items, item.JSON)
 		}

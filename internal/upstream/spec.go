@@ -3,8 +3,10 @@ package upstream
 import (
 	"context"
 	"crypto/sha256"
+	"encoding/binary"
 	"encoding/hex"
 	"errors"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -120,29 +122,37 @@ type identity struct {
 }
 
 func (s *Spec) identity() identity {
-	launch, account := s.Launch, ""
+	launch := s.Launch
 	inherited := func(pair string) bool { return s.Env.pairs[pair] }
 	launch.Env, launch.Secrets = Significant(slices.DeleteFunc(slices.Clone(launch.Env), inherited)), nil
 	for _, name := range s.Variables { // "KEY": "${KEY}" looks inherited, yet it may choose the account.
 		launch.Env = append(launch.Env, name+"="+s.Env.all.Get(name))
 	}
+	var details []string
+	if launch.Type != config.Stdio {
+		details = []string{s.Store.Identity(s.Account), launch.URL, string(rawjson.Encode(launch.OAuth))}
+		for _, name := range slices.Sorted(maps.Keys(launch.Headers)) {
+			details = append(details, name+": "+launch.Headers[name])
+		}
+	}
 	var helper []string
 	if launch.Helper != nil {
 		helper = []string{launch.Helper.Command, launch.Helper.Dir}
 	}
-	if launch.Type != config.Stdio {
-		account = s.Store.Identity(s.Account)
-	}
-	return identity{
-		definition: digest([]any{
-			s.Root, s.Name, s.Store.Dir, s.CacheDir, s.Account.Project, account, launch.Type, launch.Command, launch.Args,
-			launch.Env, launch.Dir, launch.URL, launch.Headers, helper, launch.OAuth, int64(launch.Timeout),
-		}),
-		environment: s.Env.digest,
-	}
+	basics := []string{s.Root, s.Name, s.Store.Dir, s.CacheDir, s.Account.Project, string(launch.Type), launch.Command, launch.Dir, launch.Timeout.String()}
+	return identity{definition: digest(basics, launch.Args, launch.Env, details, helper), environment: s.Env.digest}
 }
 
-func digest(v any) string {
-	sum := sha256.Sum256(rawjson.Encode(v))
+// digest gives each string's length, so that no two inputs read alike. JSON would not do:
+// it makes all bytes that are not UTF-8 the same.
+func digest(lists ...[]string) string {
+	input := make([]byte, 0, 1024)
+	for _, list := range lists {
+		input = binary.AppendUvarint(input, uint64(len(list)))
+		for _, s := range list {
+			input = append(binary.AppendUvarint(input, uint64(len(s))), s...)
+		}
+	}
+	sum := sha256.Sum256(input)
 	return hex.EncodeToString(sum[:16])
 }

@@ -42,3 +42,14 @@ func TestACallHasNoLimitButTheUsers(t *testing.T) {
 		})
 	}
 }
+
+func TestEnvironmentsThatDifferInAnyByteAreKeptApart(t *testing.T) {
+	seen := map[string][]string{}
+	for _, env := range [][]string{{"A=\xfe"}, {"A=\xff"}, {"A=1", "B=2"}, {"A=1B=2"}, {"A=1\x03B=2"}} {
+		digest := NewEnvironment(env).digest
+		if other, clash := seen[digest]; clash {
+			t.Errorf("%q and %q would share a server", env, other)
+		}
+		seen[digest] = env
+	}
+}

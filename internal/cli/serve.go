@@ -2,7 +2,7 @@ package cli
 
 import (
 	"context"
-	"errors"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -113,12 +113,14 @@ func (a *app) hostToServe(ctx context.Context, f serveFlags) (service.Host, erro
 	if err != nil {
 		return nil, err
 	}
-	if f.only != "" {
-		if _, err := host.Tools(ctx, patchbay.Filter{Server: f.only, Cached: true}); errors.Is(err, fault.Usage) {
+	listing, err := host.Servers(ctx)
+	if err == nil && f.only != "" && !slices.ContainsFunc(listing.Servers, func(s patchbay.Server) bool { return s.Name == f.only }) {
+		current, err := a.setup()
+		if err != nil {
 			return nil, err
 		}
+		return nil, current.Plan.Unknown(f.only)
 	}
-	listing, err := host.Servers(ctx)
 	for _, problem := range listing.Problems {
 		if problem.Severity == config.Error {
 			a.warn("%s: %s", text.Line(problem.File), problem.Message)

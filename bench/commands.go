@@ -51,12 +51,8 @@ func (b *bench) timeLargeFile(w *world, t *table) {
 
 // oneCall is the least that any client can do: start a server, and hand it the handshake and a call at once.
 func (w *world) oneCall(flags ...string) step {
-	return w.feedCall(append([]string{"echoserver"}, flags...)...)
-}
-
-func (w *world) feedCall(command ...string) step {
 	input := string(message(1, "initialize", initializeParams)) + initialized + string(message(2, "tools/call", direct("echo", echoArguments)))
-	return w.feed(input, 1, echoed, command...)
+	return w.feed(input, 1, echoed, append([]string{"echoserver"}, flags...)...)
 }
 
 func (b *bench) timeList() {
@@ -90,10 +86,10 @@ func (b *bench) timeCall() {
 		return w.run(echoed, append(command, "call", "s1.echo", "text="+echoed)...)
 	}
 
-	cold := b.medians(w.oneCall(), call("patchbay", "--no-daemon"), w.feedCall("sh", "-c", "cat | echoserver"))
+	cold := b.medians(w.oneCall(), call("patchbay", "--no-daemon"), w.run("", "empty"))
 	t.compare("patchbay call, cold", cold[1], floorName, cold[0], target{})
-	// A command is a process too, so the least that one can be is a shell that pipes ready-made messages.
-	t.compare("patchbay call, cold", cold[1], "sh -c 'cat | server'", cold[2], target{atMost: 2})
+	// A client is a process too, which has to start before its server can.
+	t.compare("patchbay call, cold", cold[1], "that and "+emptyBinary+", added", cold[0].plus(cold[2]), target{atMost: 2})
 
 	warm := func(remark string) figure {
 		figures := b.medians(w.run("", "empty"), call("patchbay"), w.run(found, "patchbay", "search", query))

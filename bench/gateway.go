@@ -64,8 +64,10 @@ func (b *bench) timeGateway() {
 
 	// To add at most 45% to a call is to take at most 1.45 times as long.
 	http := b.load(w.connectHTTP("/http", "echoserver", "-port", "PORT"), direct)
-	t.compareLoads("patchbay serve --http", b.load(w.gatewayOnHTTP(relayAll), deferred), "direct HTTP", http,
-		loadTargets{target{atMost: 1.45}, target{atLeast: 0.7}, target{atMost: 2}})
+	relayed := b.load(w.gatewayOnHTTP(relayAll), deferred)
+	t.compareLoads("patchbay serve --http", relayed, "direct HTTP", http, loadTargets{target{atMost: 1.45}, target{atLeast: 0.7}, target{atMost: 2}})
+	// A relay that did no work at all would still make both trips.
+	t.compare("patchbay serve --http, a call", relayed.latency, "direct HTTP and stdio, added", http.latency.plus(stdio.latency), target{})
 	w.stopAll()
 
 	_, err := w.run(found, "patchbay", "--no-daemon", "tools")()

@@ -4,6 +4,7 @@ package main
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"slices"
 	"sync"
@@ -16,6 +17,10 @@ type figure struct {
 	value float64
 	unit  string
 	err   error
+}
+
+func (f figure) plus(other figure) figure {
+	return figure{f.value + other.value, f.unit, errors.Join(f.err, other.err)}
 }
 
 // A step does one thing, checks the answer, and says how long the thing alone took.

@@ -11,6 +11,7 @@ import (
 	"github.com/patchbay-mcp/patchbay/internal/config"
 	"github.com/patchbay-mcp/patchbay/internal/fault"
 	"github.com/patchbay-mcp/patchbay/internal/gateway"
+	"github.com/patchbay-mcp/patchbay/internal/memory"
 	"github.com/patchbay-mcp/patchbay/internal/service"
 	"github.com/patchbay-mcp/patchbay/internal/text"
 )
@@ -80,6 +81,7 @@ func (a *app) serve(ctx context.Context, f serveFlags) error {
 
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
+	go memory.Tend(ctx)
 	server := gateway.New(ctx, host, gateway.Options{Only: f.only, Options: agent.Options{
 		Env: env, CacheDir: a.options.CacheDir, ContextWindow: f.window,
 		Warn: func(remark string) { a.remark("%s", remark) },

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/patchbay-mcp/patchbay"
+	"github.com/patchbay-mcp/patchbay/internal/memory"
 	"github.com/patchbay-mcp/patchbay/internal/safefile"
 	"github.com/patchbay-mcp/patchbay/internal/version"
 )
@@ -104,12 +105,11 @@ func (s *server) accept(listener net.Listener) {
 func (s *server) awaitEnd(idle time.Duration) {
 	tick := time.NewTicker(min(idle, time.Second))
 	defer tick.Stop()
-	var memory trimmer
+	go memory.Tend(s.life)
 	for s.life.Err() == nil {
 		select {
 		case <-s.life.Done():
 		case <-tick.C:
-			memory.look()
 			wanted := (s.hosts.sweep(idle) || time.Since(s.started) < min(idle, patience)) && s.current()
 			s.mu.Lock()
 			if !wanted && s.callers == 0 {
@@ -123,6 +123,6 @@ func (s *server) awaitEnd(idle time.Duration) {
 func (s *server) status() Status {
 	return Status{
 		PID: os.Getpid(), Version: version.String(), Socket: s.socket, Since: s.started,
-		Memory: memoryHeld(), Calls: s.calls.Load(), Servers: s.hosts.pool.Running(),
+		Memory: memory.Held(), Calls: s.calls.Load(), Servers: s.hosts.pool.Running(),
 	}
 }

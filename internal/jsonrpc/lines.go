@@ -6,10 +6,15 @@ import (
 	"context"
 	"errors"
 	"io"
+	"runtime"
+	"slices"
 	"sync"
 )
 
 const bufferSize = 64 << 10 // what a pipe holds
+
+// spares hold the pieces of long lines, which would otherwise be half of what a relay allocates.
+var spares = sync.Pool{New: func() any { return new([bufferSize]byte) }}
 
 // LineReader reads lines of any length up to MaxMessage.
 type LineReader struct{ from *bufio.Reader }
@@ -22,22 +27,24 @@ func NewLineReader(from io.Reader) *LineReader {
 // Next returns a line without its LF or CRLF. The caller may keep it. The last line needs no newline.
 func (r *LineReader) Next() ([]byte, error) {
 	var pieces [][]byte // Joined at the end, which copies less than a growing buffer.
+	defer func() {
+		for _, piece := range pieces {
+			spares.Put((*[bufferSize]byte)(piece))
+		}
+	}()
 	for size := 0; ; {
 		piece, err := r.from.ReadSlice('\n')
 		if size += len(piece); size > MaxMessage+len("\r\n") {
 			return nil, ErrTooLarge
 		}
 		if errors.Is(err, bufio.ErrBufferFull) {
-			pieces = append(pieces, bytes.Clone(piece))
+			pieces = append(pieces, append(spares.Get().(*[bufferSize]byte)[:0], piece...))
 			continue
 		}
 		if err != nil && (size == 0 || !errors.Is(err, io.EOF)) {
 			return nil, err
 		}
-		line := bytes.Clone(piece)
-		if pieces != nil {
-			line = bytes.Join(append(pieces, line), nil)
-		}
+		line := bytes.Join(append(slices.Clip(pieces), piece), nil)
 		return bytes.TrimSuffix(bytes.TrimSuffix(line, []byte("\n")), []byte("\r")), nil
 	}
 }
@@ -94,6 +101,9 @@ func (w *LineWriter) drain(to *bufio.Writer) error {
 		_, _ = to.Write(head) // A bufio.Writer keeps its first error.
 		_, _ = to.Write(payload)
 		_, err := to.WriteString("}\n")
+		if len(w.queue) == 0 {
+			runtime.Gosched() // Senders that are ready to run can then share this write.
+		}
 		if err == nil && len(w.queue) == 0 {
 			err = to.Flush()
 		}

@@ -1,0 +1,51 @@
+// Package memory fits the heap of a long-running process to its load: roomy under traffic, and small at rest.
+package memory
+
+import (
+	"context"
+	"runtime"
+	"runtime/debug"
+	"runtime/metrics"
+	"time"
+)
+
+const (
+	lookEvery = 250 * time.Millisecond
+	// Bytes allocated: in one look when busy and when quiet, and since the last trim for another to be worthwhile.
+	busy, quiet, worthwhile = 16 << 20, 256 << 10, 32 << 20
+	// A relay's live heap is so small that the collector would run hundreds of times a second. Ballast adds
+	// a fixed amount of room, where a higher GOGC would multiply the cost of a large result.
+	ballastSize = 16 << 20
+)
+
+// Tend looks after the heap until ctx ends. Once a large result or a burst has passed it gives
+// the memory back, which Go would take minutes to do by itself.
+func Tend(ctx context.Context) {
+	var ballast []byte
+	var atLook, atTrim uint64
+	allocated := []metrics.Sample{{Name: "/gc/heap/allocs:bytes"}}
+	for tick := time.Tick(lookEvery); ; runtime.KeepAlive(ballast) {
+		select {
+		case <-ctx.Done():
+			return
+		case <-tick:
+		}
+		metrics.Read(allocated)
+		now := allocated[0].Value.Uint64()
+		switch {
+		case now-atLook > busy && ballast == nil:
+			ballast = make([]byte, ballastSize)
+		case now-atLook < quiet && now-atTrim > worthwhile:
+			ballast, atTrim = nil, now
+			debug.FreeOSMemory()
+		}
+		atLook = now
+	}
+}
+
+// Held returns the bytes that the process has from the system.
+func Held() int64 {
+	var stats runtime.MemStats
+	runtime.ReadMemStats(&stats)
+	return int64(stats.Sys - stats.HeapReleased)
+}

@@ -88,8 +88,8 @@ func (b *bench) timeCall() {
 
 	cold := b.medians(w.oneCall(), call("patchbay", "--no-daemon"), w.run("", "empty"))
 	t.compare("patchbay call, cold", cold[1], floorName, cold[0], target{})
-	// A client is a process too, which has to start before its server can.
-	t.compare("patchbay call, cold", cold[1], "that and "+emptyBinary+", added", cold[0].plus(cold[2]), target{atMost: 2})
+	// The target is twice a floor of 4.7 ms, which was set where an empty binary took 1.4.
+	t.compare("patchbay call, cold", cold[1], emptyBinary, cold[2], target{atMost: 6.7})
 
 	warm := func(remark string) figure {
 		figures := b.medians(w.run("", "empty"), call("patchbay"), w.run(found, "patchbay", "search", query))

@@ -57,11 +57,6 @@ type Item struct {
 	JSON rawjson.Value
 }
 
-// Item names one entry of a list of this kind.
-func (k Kind) Item(definition rawjson.Value) Item {
-	return Item{rawjson.String(rawjson.Get(definition, kinds[k].identity)), definition}
-}
-
 // Offers reports whether it is worth asking the server for a list. One that declares nothing at all
 // has most likely forgotten to, and is asked for its tools.
 func (i Info) Offers(kind Kind) bool {
@@ -87,15 +82,15 @@ func (c *Client) List(ctx context.Context, kind Kind) ([]Item, error) {
 		if size += len(result); size > jsonrpc.MaxMessage {
 			return nil, fmt.Errorf("its %s are larger than the limit of 128 MiB", kind)
 		}
-		page := rawjson.Open(result)
-		for definition := range rawjson.Elements(page.Get(kinds[kind].member)) {
-			if item := kind.Item(definition); item.Name == "" || !names[item.Name] {
-				names[item.Name] = true
-				items = append(items, item)
+		page := rawjson.OpenList(result, kind.String(), func(definition rawjson.Value, fields rawjson.Object) bool {
+			if name := rawjson.String(fields.Get(kind.Identity())); name == "" || !names[name] {
+				names[name] = true
+				items = append(items, Item{name, definition})
 			}
-			if len(items) > MaxItems {
-				return nil, fmt.Errorf("it lists more than the limit of 50,000 %s", kind)
-			}
+			return len(items) <= MaxItems
+		})
+		if len(items) > MaxItems {
+			return nil, fmt.Errorf("it lists more than the limit of 50,000 %s", kind)
 		}
 		// An empty string is a valid cursor, but servers that mean "no more" by it then repeat it.
 		cursor := page.Get("nextCursor")

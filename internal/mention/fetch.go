@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"slices"
 
 	"golang.org/x/sync/errgroup"
 
@@ -65,15 +66,12 @@ func Fetch(ctx context.Context, host Host, prose string) ([]Attachment, error) {
 func Attach(prose string, attachments []Attachment, limit func(rawjson.Value) rawjson.Value) rawjson.Value {
 	blocks := []rawjson.Value{output.TextBlock(prose)}
 	for _, a := range attachments {
-		resource := output.FromResource(a.Result)
+		resource := output.ResourceBlocks(a.Result)
 		if limit != nil {
-			resource = limit(resource)
+			resource = slices.Collect(rawjson.Elements(rawjson.Get(limit(output.Result(resource...)), "content")))
 		}
 		blocks = append(blocks, output.TextBlock(fmt.Sprintf("\n<resource server=%q uri=%q>", a.Server, a.URI)))
-		for block := range rawjson.Elements(rawjson.Get(resource, "content")) {
-			blocks = append(blocks, block)
-		}
-		blocks = append(blocks, output.TextBlock("</resource>"))
+		blocks = append(append(blocks, resource...), output.TextBlock("</resource>"))
 	}
 	return output.Result(blocks...)
 }

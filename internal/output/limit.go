@@ -91,8 +91,7 @@ func (s *Store) Limit(result rawjson.Value, limit Limit) (rawjson.Value, error) 
 	if limit.provenBy(len(result)) {
 		return result, nil
 	}
-	fields := rawjson.Open(result)
-	parts := partsOf(fields)
+	parts, fields := open(result)
 	if c := costOf(parts...); limit.admits(c) && (c.binary == 0 || len(result) <= limit.bytes()) {
 		return result, nil
 	}

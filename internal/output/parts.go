@@ -6,7 +6,6 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/base64"
-	"slices"
 	"strings"
 
 	"github.com/patchbay-mcp/patchbay/internal/rawjson"
@@ -35,29 +34,31 @@ func (p Part) Bytes() ([]byte, error) {
 
 // Parts splits a tool's result into its content blocks, followed by its structured content as JSON
 // text unless that only repeats or wraps them.
-func Parts(result rawjson.Value) []Part { return partsOf(rawjson.Open(result)) }
+func Parts(result rawjson.Value) []Part {
+	parts, _ := open(result)
+	return parts
+}
 
-func partsOf(result rawjson.Object) []Part {
-	var parts []Part
+func open(whole rawjson.Value) (parts []Part, result rawjson.Object) {
+	result = rawjson.OpenList(whole, "content", func(block rawjson.Value, fields rawjson.Object) bool {
+		parts = append(parts, partOf(block, fields))
+		return true
+	})
 	content := result.Get("content")
-	for block := range rawjson.Elements(content) {
-		parts = append(parts, partOf(block))
-	}
 	if kind := rawjson.Kind(content); kind == '"' || kind == '{' { // Against the protocol, but it is the answer.
-		parts = append(parts, partOf(content))
+		parts = append(parts, partOf(content, rawjson.Open(content)))
 	}
 	structured := result.Get("structuredContent")
 	if kind := rawjson.Kind(structured); kind == 0 || kind == 'n' || repeats(structured, content, parts) {
-		return parts
+		return parts, result
 	}
-	return append(parts, Part{Text: string(withoutCopies(structured, parts))})
+	return append(parts, Part{Text: string(withoutCopies(structured, parts))}), result
 }
 
-func partOf(block rawjson.Value) Part {
+func partOf(block rawjson.Value, fields rawjson.Object) Part {
 	if rawjson.Kind(block) == '"' {
 		return Part{Text: rawjson.String(block)}
 	}
-	fields := rawjson.Open(block)
 	kind := rawjson.String(fields.Get("type"))
 	if kind == "resource" {
 		fields = rawjson.Open(fields.Get("resource"))
@@ -105,22 +106,32 @@ func TextBlock(text string) rawjson.Value {
 	return append(rawjson.AppendQuote([]byte(`{"type":"text","text":`), text), '}')
 }
 
-// FromResource gives the result of reading a resource the shape of a tool's. One text stays bare;
-// several are told apart by their URIs.
-func FromResource(read rawjson.Value) rawjson.Value {
-	contents := slices.Collect(rawjson.Elements(rawjson.Get(read, "contents")))
-	blocks := make([]rawjson.Value, len(contents))
-	for i, content := range contents {
-		fields := rawjson.Open(content)
-		text, blob, mimeType := fields.Get("text"), fields.Get("blob"), fields.Get("mimeType")
-		kind, rest := "resource", rawjson.Object{{Key: "resource", Value: content}}
-		switch {
-		case rawjson.Kind(text) == '"' && len(contents) == 1:
-			kind, rest = "text", rawjson.Object{{Key: "text", Value: text}}
-		case rawjson.Kind(blob) == '"' && strings.HasPrefix(rawjson.String(mimeType), "image/"):
-			kind, rest = "image", rawjson.Object{{Key: "data", Value: blob}, {Key: "mimeType", Value: mimeType}}
+// FromResource gives the result of reading a resource the shape of a tool's.
+func FromResource(read rawjson.Value) rawjson.Value { return Result(ResourceBlocks(read)...) }
+
+// ResourceBlocks returns a resource as content blocks. One text stays bare; several are told apart by their URIs.
+func ResourceBlocks(read rawjson.Value) []rawjson.Value {
+	var blocks []rawjson.Object
+	var text rawjson.Value
+	rawjson.OpenList(read, "contents", func(content rawjson.Value, fields rawjson.Object) bool {
+		block := blockOf("resource").With("resource", content)
+		blob, mimeType := fields.Get("blob"), fields.Get("mimeType")
+		if text = fields.Get("text"); rawjson.Kind(blob) == '"' && strings.HasPrefix(rawjson.String(mimeType), "image/") {
+			block = blockOf("image").With("data", blob).With("mimeType", mimeType)
 		}
-		blocks[i] = append(rawjson.Object{{Key: "type", Value: rawjson.Quote(kind)}}, rest...).Bytes()
+		blocks = append(blocks, block)
+		return true
+	})
+	if len(blocks) == 1 && rawjson.Kind(text) == '"' {
+		blocks[0] = blockOf("text").With("text", text)
 	}
-	return Result(blocks...)
+	encoded := make([]rawjson.Value, len(blocks))
+	for i, block := range blocks {
+		encoded[i] = block.Bytes()
+	}
+	return encoded
+}
+
+func blockOf(kind string) rawjson.Object {
+	return rawjson.Object{{Key: "type", Value: rawjson.Quote(kind)}}
 }

@@ -21,6 +21,11 @@ func (s *Store) render(parts []Part) (string, error) {
 	}
 	var out strings.Builder
 	var failure error
+	size := 0
+	for _, part := range parts {
+		size += len(part.Text) + len("\n")
+	}
+	out.Grow(size)
 	for _, part := range parts {
 		if out.Len() > 0 && !strings.HasSuffix(out.String(), "\n") {
 			out.WriteByte('\n')

@@ -65,7 +65,11 @@ func (o Object) Bytes() Value {
 
 // Array joins encoded values into an array.
 func Array(elements []Value) Value {
-	out := []byte{'['}
+	size := 2
+	for _, element := range elements {
+		size += len(element) + 1
+	}
+	out := append(make([]byte, 0, size), '[')
 	for i, element := range elements {
 		if i > 0 {
 			out = append(out, ',')

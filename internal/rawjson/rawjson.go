@@ -126,6 +126,14 @@ func Scan(data []byte, visit func(key []byte, value Value) bool) error {
 	}
 	s := newScanner(data)
 	defer s.release()
+	return s.members(data, func(key []byte) (bool, error) {
+		value, err := s.next(data)
+		return err == nil && visit(key, value), err
+	})
+}
+
+// members walks the object that comes next. take has to read each key's value, and says whether to go on.
+func (s *scanner) members(data []byte, take func(key []byte) (bool, error)) error {
 	if _, err := s.decoder.ReadToken(); err != nil {
 		return err
 	}
@@ -134,8 +142,7 @@ func Scan(data []byte, visit func(key []byte, value Value) bool) error {
 		if err != nil {
 			return err
 		}
-		value, err := s.next(data)
-		if err != nil || !visit(unquote(key), value) {
+		if more, err := take(unquote(key)); !more {
 			return err
 		}
 	}

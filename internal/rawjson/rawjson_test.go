@@ -28,3 +28,25 @@ func TestValuesOfAnotherKindReadAsEmpty(t *testing.T) {
 		}
 	}
 }
+
+func FuzzOpenListAgreesWithOpen(f *testing.F) {
+	f.Add(`{"a": 1, "list" : [ {"x": [1], "y":"\\""} , 2,"s", [ ], {} ], "z": null}`)
+	f.Add(`{"list": {"a": 1}}`)
+	f.Fuzz(func(t *testing.T, data string) {
+		var got, want []string
+		object := OpenList([]byte(data), "list", func(element Value, fields Object) bool {
+			got = append(got, string(element), string(fields.Bytes()))
+			return true
+		})
+		for key, list := range Members([]byte(data)) {
+			for element := range Elements(list) {
+				if key == "list" {
+					want = append(want, string(element), string(Open(element).Bytes()))
+				}
+			}
+		}
+		if Valid([]byte(data)) && (!slices.Equal(got, want) || string(object.Bytes()) != string(Open([]byte(data)).Bytes())) {
+			t.Errorf("got %q in %s, want %q", got, object.Bytes(), want)
+		}
+	})
+}

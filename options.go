@@ -7,6 +7,7 @@ import (
 	"runtime"
 
 	"github.com/patchbay-mcp/patchbay/internal/config"
+	"github.com/patchbay-mcp/patchbay/internal/setup"
 )
 
 // Options is everything a Host knows of the outside world. [ProcessOptions] fills it from the running process.
@@ -80,3 +81,5 @@ func (o *Options) selection() config.Selection {
 		SettingSources: o.SettingSources, Connectors: o.Connectors, ApproveProjectServers: o.ApproveProjectServers,
 	}
 }
+
+func (o *Options) setup() (*setup.Setup, error) { return setup.Load(o.places(), o.selection()) }

@@ -5,6 +5,8 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/patchbay-mcp/patchbay/internal/config"
+	"github.com/patchbay-mcp/patchbay/internal/environ"
 	"github.com/patchbay-mcp/patchbay/internal/fault"
 	"github.com/patchbay-mcp/patchbay/internal/oauth"
 	"github.com/patchbay-mcp/patchbay/internal/resolve"
@@ -113,4 +115,20 @@ func (m *member) refusal() error {
 		err.Kind = fault.Unreachable
 	}
 	return err
+}
+
+// A configuration is the verdict on every server, good until one of the files behind it changes.
+// Unlike a setup, it does not hold on to the user's file, which may be many megabytes.
+type configuration struct {
+	plan   *resolve.Plan
+	env    environ.Env // with what the settings add
+	stamps config.Stamps
+}
+
+func load(o *Options) (*configuration, error) {
+	s, err := o.setup()
+	if err != nil {
+		return nil, err
+	}
+	return &configuration{plan: s.Plan, env: s.Env, stamps: s.Stamps}, nil
 }

@@ -3,7 +3,6 @@ package agent
 import (
 	"context"
 	"errors"
-	"fmt"
 
 	"github.com/patchbay-mcp/patchbay/internal/fault"
 	"github.com/patchbay-mcp/patchbay/internal/rawjson"
@@ -103,5 +102,3 @@ func orEmpty(arguments rawjson.Value) rawjson.Value {
 	}
 	return arguments
 }
-
-func andMore(n int) string { return fmt.Sprintf("… and %d more", n) }

@@ -3,13 +3,11 @@ package cli
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"slices"
 
 	"github.com/spf13/cobra"
 
 	"github.com/patchbay-mcp/patchbay"
-	"github.com/patchbay-mcp/patchbay/internal/config"
 	"github.com/patchbay-mcp/patchbay/internal/fault"
 	"github.com/patchbay-mcp/patchbay/internal/resolve"
 	"github.com/patchbay-mcp/patchbay/internal/text"
@@ -75,12 +73,3 @@ func (a *app) printReviews(reviews []patchbay.Review) {
 		}
 	}
 }
-
-// done says what a command did, unless JSON is to say it.
-func (a *app) done(format string, args ...any) {
-	if !a.json {
-		a.stdout.printf("%s\n", text.Line(fmt.Sprintf(format, args...)))
-	}
-}
-
-func inProject(s *resolve.Server) bool { return s.Definition.Scope == config.Project }

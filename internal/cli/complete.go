@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/patchbay-mcp/patchbay"
+	"github.com/patchbay-mcp/patchbay/internal/resolve"
 	"github.com/patchbay-mcp/patchbay/internal/schema"
 	"github.com/patchbay-mcp/patchbay/internal/service"
 	"github.com/patchbay-mcp/patchbay/internal/text"
@@ -257,4 +258,18 @@ func (c completer) mention() completions {
 		}
 		return all
 	})
+}
+
+// completeConfigured offers the names of the servers for which wanted, if given, is true.
+func (a *app) completeConfigured(wanted func(*resolve.Server) bool) cobra.CompletionFunc {
+	return func(*cobra.Command, []string, string) (names []cobra.Completion, _ cobra.ShellCompDirective) {
+		if s, err := a.setup(); err == nil {
+			for i := range s.Plan.Servers {
+				if server := &s.Plan.Servers[i]; wanted == nil || wanted(server) {
+					names = append(names, text.Line(server.Name))
+				}
+			}
+		}
+		return names, cobra.ShellCompDirectiveNoFileComp
+	}
 }

@@ -62,3 +62,12 @@ func (a *app) confirmReview(ctx context.Context, review patchbay.Review) bool {
 	a.remark("%s", review)
 	return a.confirm(ctx, "Approve "+text.Line(review.Name)+"?")
 }
+
+// askApproval, unlike askConsent, also asks about a server that was rejected.
+func (a *app) askApproval(ctx context.Context, server string) (agreed bool, err error) {
+	reviews, err := a.inProcess.Review(server)
+	if err != nil || !a.confirmReview(ctx, reviews[0]) {
+		return false, err
+	}
+	return true, a.inProcess.Approve(ctx, reviews[0])
+}

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/patchbay-mcp/patchbay/internal/browser"
 	"github.com/patchbay-mcp/patchbay/internal/fault"
 	"github.com/patchbay-mcp/patchbay/internal/rawjson"
 	"github.com/patchbay-mcp/patchbay/internal/schema"
@@ -138,7 +139,7 @@ func (a *app) visit(ctx context.Context, address string) (bool, error) {
 	if choice, err := a.choose(ctx, "Open this page on "+site+"? [y/N]", "no", "yes"); choice != "yes" {
 		return false, err
 	}
-	if err := a.openBrowser(address); err != nil {
+	if err := browser.Open(a.env(), address); err != nil {
 		a.warn("open the address yourself: %v", err)
 	}
 	_, err = a.ask(ctx, "Press Enter when you have finished there.")

@@ -156,17 +156,3 @@ func describeScope(scope config.Scope) string {
 	}
 	return "Connector"
 }
-
-// completeConfigured offers the names of the servers for which wanted, if given, is true.
-func (a *app) completeConfigured(wanted func(*resolve.Server) bool) cobra.CompletionFunc {
-	return func(*cobra.Command, []string, string) (names []cobra.Completion, _ cobra.ShellCompDirective) {
-		if s, err := a.setup(); err == nil {
-			for i := range s.Plan.Servers {
-				if server := &s.Plan.Servers[i]; wanted == nil || wanted(server) {
-					names = append(names, text.Line(server.Name))
-				}
-			}
-		}
-		return names, cobra.ShellCompDirectiveNoFileComp
-	}
-}

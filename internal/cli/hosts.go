@@ -5,7 +5,6 @@ import (
 	"errors"
 
 	"github.com/patchbay-mcp/patchbay"
-	"github.com/patchbay-mcp/patchbay/internal/config"
 	"github.com/patchbay-mcp/patchbay/internal/daemon"
 	"github.com/patchbay-mcp/patchbay/internal/service"
 )
@@ -71,9 +70,4 @@ func (a *app) closeHosts() {
 	if a.inProcess != nil {
 		_ = a.inProcess.Close()
 	}
-}
-
-func (a *app) places() config.Places {
-	o := &a.options
-	return config.Places{Dir: o.Dir, Home: o.Home, ManagedDir: o.ManagedDir, StateDir: o.StateDir, Env: o.Env}
 }

@@ -84,7 +84,7 @@ func (l *login) run(ctx context.Context) error {
 func (l *login) show(address string) {
 	l.remark("To log in to %s, open:\n\n  %s\n", l.server, address)
 	if !l.noBrowser {
-		err := l.openBrowser(address)
+		err := browser.Open(l.env(), address)
 		if l.opened = err == nil; !l.opened {
 			l.remark("No browser was opened: %v.", err)
 		}

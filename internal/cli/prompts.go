@@ -37,11 +37,11 @@ func (a *app) printPrompts(list patchbay.PromptList) {
 		a.printJSON(list)
 		return
 	}
-	entries := a.stdout.entries()
+	rows := a.stdout.rows()
 	for _, prompt := range list.Prompts {
-		entries.add(a.stdout.paint(bold, promptUsage(prompt)), summary(prompt.Description, briefSummary))
+		rows.add(a.stdout.paint(bold, promptUsage(prompt)), summary(prompt.Description, briefSummary))
 	}
-	entries.end()
+	rows.end()
 	if a.warnUnavailable(list.Unavailable); len(list.Prompts) == 0 {
 		a.remark("There are no prompts.")
 	}

@@ -112,14 +112,3 @@ func (a *app) printBytes(content rawjson.Value) error {
 	a.stdout.data(parts[0].Text + string(data))
 	return nil
 }
-
-// printContent prints what has the shape of a tool's result. A pipe gets one text byte for byte.
-func (a *app) printContent(content rawjson.Value) {
-	rendered, err := output.NewStore(a.options.CacheDir).Render(content)
-	if err != nil {
-		a.warn("%v", err)
-	}
-	if a.stdout.data(rendered); a.stdout.terminal && rendered != "" && !strings.HasSuffix(rendered, "\n") {
-		a.stdout.printf("\n")
-	}
-}

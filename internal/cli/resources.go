@@ -43,15 +43,15 @@ func (a *app) listResources(ctx context.Context, server, query string) error {
 		a.printJSON(list)
 		return nil
 	}
-	entries := a.stdout.entries()
+	rows := a.stdout.rows()
 	for _, resource := range list.Resources {
 		head := a.stdout.paint(bold, text.Line(mention.Of(resource).String()))
 		if resource.Template {
 			head += " " + a.stdout.paint(cyan, "[template]")
 		}
-		entries.add(head, summary(strings.Trim(resource.Name+": "+resource.Description, ": "), briefSummary))
+		rows.add(head, summary(strings.Trim(resource.Name+": "+resource.Description, ": "), briefSummary))
 	}
-	entries.end()
+	rows.end()
 	a.warnUnavailable(list.Unavailable)
 	if total == 0 {
 		a.remark("There are no resources.")

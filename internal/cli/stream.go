@@ -122,21 +122,3 @@ func (s *stream) paint(with style, words string) string {
 	}
 	return "\x1b[" + string(with) + "m" + words + "\x1b[0m"
 }
-
-// printJSON is the whole of --json for most commands.
-func (a *app) printJSON(v any) { a.stdout.json(rawjson.Encode(v)) }
-
-// remark prints one line on stderr.
-func (a *app) remark(format string, args ...any) {
-	a.stderr.printf("%s\n", text.Printable(fmt.Sprintf(format, args...)))
-}
-
-func (a *app) warn(format string, args ...any) {
-	a.stderr.printf("%s %s\n", a.stderr.paint(yellow, "warning:"), text.Printable(fmt.Sprintf(format, args...)))
-}
-
-func (a *app) hint(hint string) {
-	if hint != "" {
-		a.stderr.printf("%s %s\n", a.stderr.paint(cyan, "hint:"), text.Printable(hint))
-	}
-}

@@ -6,6 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/patchbay-mcp/patchbay"
+	"github.com/patchbay-mcp/patchbay/internal/config"
 	"github.com/patchbay-mcp/patchbay/internal/resolve"
 )
 
@@ -57,3 +58,5 @@ func (c switchCommand) build(a *app) *cobra.Command {
 		},
 	}
 }
+
+func inProject(s *resolve.Server) bool { return s.Definition.Scope == config.Project }

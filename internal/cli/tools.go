@@ -101,11 +101,11 @@ func (a *app) printTools(list patchbay.ToolList, summaryLength int) {
 		a.printJSON(list)
 		return
 	}
-	entries := a.stdout.entries()
+	rows := a.stdout.rows()
 	for _, tool := range list.Tools {
-		entries.add(a.signature(tool), summary(tool.Description, summaryLength))
+		rows.add(a.signature(tool), summary(tool.Description, summaryLength))
 	}
-	entries.end()
+	rows.end()
 	for _, tool := range list.Omitted {
 		a.warn("%s", text.Line(tool.Server+"."+tool.Name+" is left out: "+tool.Reason))
 	}
@@ -152,12 +152,4 @@ func (a *app) printManual(tool patchbay.Tool) {
 	section("Returns:", schema.Parse(rawjson.Get(tool.Definition, "outputSchema")).Manual())
 	example := append([]string{"patchbay", "call", text.ShellWord(text.Line(dottedName(tool)))}, input.Example()...)
 	section("Usage:", "  "+strings.Join(example, " ")+"\n")
-}
-
-// warnUnavailable names the servers that are missing from a list, so that nobody takes them for absent.
-func (a *app) warnUnavailable(servers []patchbay.Unavailable) {
-	for _, server := range servers {
-		a.warn("%s", text.Line(strings.TrimSuffix(server.Server+" is left out ("+string(server.Status)+"): "+server.Detail, ": ")))
-		a.hint(server.Hint)
-	}
 }

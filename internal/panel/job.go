@@ -227,11 +227,3 @@ func (j *job) view(width, height int) frame {
 	}
 	return frame{body: indent(body), prompt: paint(cyan, "›"), keys: keys}
 }
-
-// place says which part of a long page is in view.
-func (p *page) place() string {
-	if p.end() == 0 {
-		return ""
-	}
-	return paint(dim, fmt.Sprintf("  %d–%d/%d", p.top+1, p.top+p.height, len(p.lines)))
-}

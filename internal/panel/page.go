@@ -1,6 +1,7 @@
 package panel
 
 import (
+	"fmt"
 	"regexp"
 	"strings"
 	"sync"
@@ -96,4 +97,12 @@ func indent(lines []string) []string {
 		indented[i] = "  " + line
 	}
 	return indented
+}
+
+// place says which part of a long page is in view.
+func (p *page) place() string {
+	if p.end() == 0 {
+		return ""
+	}
+	return paint(dim, fmt.Sprintf("  %d–%d/%d", p.top+1, p.top+p.height, len(p.lines)))
 }

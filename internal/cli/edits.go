@@ -5,13 +5,11 @@ import (
 	"strings"
 
 	"github.com/patchbay-mcp/patchbay/internal/config"
-	"github.com/patchbay-mcp/patchbay/internal/manage"
-	"github.com/patchbay-mcp/patchbay/internal/oauth"
 	"github.com/patchbay-mcp/patchbay/internal/resolve"
 	"github.com/patchbay-mcp/patchbay/internal/text"
 )
 
-// This file has what add, add-json, remove and import share.
+// add, add-json, remove and import edit entries, and report it in the same words.
 
 // A stored is what --json says about an entry that was added or removed.
 type stored struct {
@@ -24,12 +22,6 @@ type stored struct {
 
 func storedAs(d *config.Definition) stored {
 	return stored{d.Name, d.Scope, d.File, d.Entry.Type, d.Entry.Target()}
-}
-
-func (a *app) manager() manage.Manager {
-	return manage.Manager{
-		Places: a.places(), Selection: a.selection(), Credentials: oauth.Store{Dir: a.options.StateDir, Keychain: a.options.Keychain},
-	}
 }
 
 // addServer stores one entry and says so. With wantSecret it also asks for an OAuth client's secret.

@@ -21,26 +21,26 @@ func summary(description string, limit int) string {
 	return text.Cut(text.Line(paragraph), limit)
 }
 
-// entries prints tools, resources or prompts, each with a few words about it. Call end after the last.
-type entries struct {
+// rows prints tools, resources or prompts, each with a few words about it. Call end after the last.
+type rows struct {
 	*bufio.Writer
 	to      *stream
 	columns int
 }
 
-func (s *stream) entries() entries { return entries{bufio.NewWriterSize(s, 32<<10), s, s.width()} }
+func (s *stream) rows() rows { return rows{bufio.NewWriterSize(s, 32<<10), s, s.width()} }
 
 // add prints one line, unless a terminal is too narrow for it: then the words go below, cut to fit.
-func (e entries) add(head, about string) {
+func (r rows) add(head, about string) {
 	const beside, below = "  ", "\n    "
 	gap := beside
-	if e.columns > 0 && ansi.StringWidth(head+beside+"# "+about) > e.columns {
-		gap, about = below, text.Cut(about, max(e.columns-len(below+"# "), briefSummary/4))
+	if r.columns > 0 && ansi.StringWidth(head+beside+"# "+about) > r.columns {
+		gap, about = below, text.Cut(about, max(r.columns-len(below+"# "), briefSummary/4))
 	}
 	if about != "" {
-		head += gap + e.to.paint(dim, "# "+about)
+		head += gap + r.to.paint(dim, "# "+about)
 	}
-	_, _ = e.WriteString(head + "\n") // The stream keeps the error.
+	_, _ = r.WriteString(head + "\n") // The stream keeps the error.
 }
 
-func (e entries) end() { _ = e.Flush() }
+func (r rows) end() { _ = r.Flush() }

@@ -2,8 +2,8 @@ package patchbay
 
 import (
 	"context"
-	"path/filepath"
 
+	"github.com/patchbay-mcp/patchbay/internal/config"
 	"github.com/patchbay-mcp/patchbay/internal/resolve"
 	"github.com/patchbay-mcp/patchbay/internal/setup"
 )
@@ -66,20 +66,13 @@ func (h *Host) ResetProjectChoices(ctx context.Context) error {
 // Claude Code's own record of trust is left alone.
 func (h *Host) Trust(ctx context.Context, dir string, recursive bool) error {
 	defer h.takeEffect()
-	return setup.Trust(ctx, h.options.StateDir, h.folder(dir), recursive)
+	return setup.Trust(ctx, h.options.StateDir, config.Within(h.options.Dir, dir), recursive)
 }
 
 // RevokeTrust undoes Trust. A folder that Claude Code trusts stays trusted.
 func (h *Host) RevokeTrust(ctx context.Context, dir string) error {
 	defer h.takeEffect()
-	return setup.RevokeTrust(ctx, h.options.StateDir, h.folder(dir))
-}
-
-func (h *Host) folder(dir string) string {
-	if filepath.IsAbs(dir) {
-		return dir
-	}
-	return filepath.Join(h.options.Dir, dir)
+	return setup.RevokeTrust(ctx, h.options.StateDir, config.Within(h.options.Dir, dir))
 }
 
 // decide records a decision against the files as they are now, and puts it into effect.

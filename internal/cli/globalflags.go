@@ -4,12 +4,12 @@ import (
 	"errors"
 	"io"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
+	"github.com/patchbay-mcp/patchbay/internal/config"
 	"github.com/patchbay-mcp/patchbay/internal/fault"
 	"github.com/patchbay-mcp/patchbay/internal/safefile"
 )
@@ -88,9 +88,4 @@ func (a *app) changeDir(dir string) error {
 }
 
 // path resolves a path that the user typed. The process never changes its own directory, even for -C.
-func (a *app) path(typed string) string {
-	if filepath.IsAbs(typed) {
-		return filepath.Clean(typed)
-	}
-	return filepath.Join(a.options.Dir, typed)
-}
+func (a *app) path(typed string) string { return config.Within(a.options.Dir, typed) }

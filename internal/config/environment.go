@@ -60,9 +60,9 @@ func (s *Sources) prepareChild(d *Definition, e *Entry) {
 		env = env.Without(func(name string) bool { return !slices.Contains(baseline(), foldName(name)) })
 	}
 	if e.EnvFile != "" {
-		e.Env = append(s.readEnvFile(d, within(d.Launch.Dir, e.EnvFile)), e.Env...)
+		e.Env = append(s.readEnvFile(d, Within(d.Launch.Dir, e.EnvFile)), e.Env...)
 	}
-	d.Launch.Command, d.Launch.Args, d.Launch.Dir = e.Command, e.Args, within(d.Launch.Dir, e.Cwd)
+	d.Launch.Command, d.Launch.Args, d.Launch.Dir = e.Command, e.Args, Within(d.Launch.Dir, e.Cwd)
 	if d.plugin != nil {
 		d.Launch.DataDir = d.plugin.data
 	}

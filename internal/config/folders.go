@@ -67,7 +67,7 @@ func readPointer(file, prefix string) string {
 	if err != nil || !ok {
 		return ""
 	}
-	return RealPath(within(filepath.Dir(file), strings.TrimSpace(target)))
+	return RealPath(Within(filepath.Dir(file), strings.TrimSpace(target)))
 }
 
 // RealPath follows the symbolic links in a path that exists.

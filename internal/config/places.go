@@ -40,13 +40,13 @@ func (p Places) pluginsDir() string {
 
 func (p Places) movable(variable, usual string) string {
 	if moved := p.Env.Get(variable); moved != "" {
-		return within(p.Dir, moved)
+		return Within(p.Dir, moved)
 	}
 	return usual
 }
 
-// within resolves path as a process in dir would.
-func within(dir, path string) string {
+// Within resolves path as a process in dir would.
+func Within(dir, path string) string {
 	if filepath.IsAbs(path) {
 		return filepath.Clean(path)
 	}
@@ -70,7 +70,7 @@ func (s Selection) Anchored(dir string) Selection {
 		if argument == "" || isJSONText(argument) {
 			return argument
 		}
-		return within(dir, argument)
+		return Within(dir, argument)
 	}
 	s.Settings, s.MCPConfigs = anchor(s.Settings), slices.Clone(s.MCPConfigs)
 	for i, argument := range s.MCPConfigs {

@@ -98,7 +98,7 @@ func (s *Sources) readInstalledPlugins(ids []string, states map[string]switchSta
 		}
 		listed := rawjson.Open(market.plugins[name])
 		if source := rawjson.String(listed.Get("source")); market.inPlace && source != "" {
-			root = within(market.dir, source)
+			root = Within(market.dir, source)
 		}
 		if manifest, err := s.open(manifestFile(root)); err != nil {
 			s.report(err)
@@ -176,8 +176,8 @@ func (s *Sources) definePlugin(id, root string, doc *Document, manifest rawjson.
 			s.warn(doc, part, "add the bundle's server with patchbay add", "%s names a bundle, which patchbay does not unpack", serversKey)
 		case !filepath.IsLocal(path):
 			s.warn(doc, part, "", "%s names a file outside the plugin, which is ignored", serversKey)
-		case within(root, path) != usual:
-			file, err := s.open(within(root, path))
+		case Within(root, path) != usual:
+			file, err := s.open(Within(root, path))
 			if s.report(err); file == nil && err == nil {
 				s.warn(doc, part, "", "%s names %s, which does not exist", serversKey, path)
 			}

@@ -115,7 +115,7 @@ func (s *Sources) openOrReport(path string) *Document {
 func (s *Sources) openArgument(flag, value string) (doc *Document, err error) {
 	if isJSONText(value) {
 		doc, err = s.parse(flag, []byte(value))
-	} else if doc, err = s.open(within(s.Places.Dir, value)); doc == nil && err == nil {
+	} else if doc, err = s.open(Within(s.Places.Dir, value)); doc == nil && err == nil {
 		err = fmt.Errorf("%s %s: there is no such file", flag, value)
 	}
 	if err != nil {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/golang-jwt/jwt/v5"
 
+	"github.com/patchbay-mcp/patchbay/internal/config"
 	"github.com/patchbay-mcp/patchbay/internal/fault"
 	"github.com/patchbay-mcp/patchbay/internal/httpclient"
 )
@@ -51,7 +52,7 @@ func (s *remote) grantToMachine(ctx context.Context, r *record, refusal challeng
 // assertion signs the short-lived JWT by which a client with a private key proves itself (RFC 7523).
 // Its audience is the issuer, which unlike the token endpoint cannot be claimed by another provider.
 func (s *remote) assertion(c client) (string, error) {
-	file := s.launch.OAuth.PrivateKeyFile
+	file := config.Within(s.launch.Dir, s.launch.OAuth.PrivateKeyFile)
 	encoded, err := httpclient.ReadPEM(file)
 	if err != nil {
 		return "", fault.New(fault.Failure, `the "oauth.privateKeyFile" of %s cannot be read: %w`, s.account.Server, err)

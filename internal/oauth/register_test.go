@@ -155,6 +155,18 @@ func TestClientCredentialsThatAreIncomplete(t *testing.T) {
 	w.saw(0, clientCredentials)
 }
 
+// The daemon runs in another folder than any caller.
+func TestRelativeKeyFileCountsFromTheServersFolder(t *testing.T) {
+	_, key, _ := ed25519.GenerateKey(rand.Reader)
+	w := machineWorld(t)
+	encoded, err := x509.MarshalPKCS8PrivateKey(key)
+	w.must(err)
+	w.launch.Dir, w.launch.OAuth.ClientSecretEnv, w.launch.OAuth.PrivateKeyFile = t.TempDir(), "", "key.pem"
+	w.must(os.WriteFile(filepath.Join(w.launch.Dir, "key.pem"), pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: encoded}), 0o600))
+	w.issuer.Intercept(clientCredentials, answer(200, `{"access_token": "t"}`))
+	w.must(w.login(Request{}))
+}
+
 func TestPrivateKeyAssertion(t *testing.T) {
 	small, _ := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
 	large, _ := ecdsa.GenerateKey(elliptic.P521(), rand.Reader)

@@ -1,13 +1,9 @@
 package cli
 
 import (
-	"io"
-
 	"github.com/spf13/cobra"
 
 	"github.com/patchbay-mcp/patchbay/internal/config"
-	"github.com/patchbay-mcp/patchbay/internal/fault"
-	"github.com/patchbay-mcp/patchbay/internal/safefile"
 )
 
 func init() { register(groupConfigure, (*app).addJSONCommand) }
@@ -27,11 +23,8 @@ func (a *app) addJSONCommand() *cobra.Command {
 	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
 		entry := []byte(args[1])
 		if args[1] == "-" {
-			if entry, err = io.ReadAll(io.LimitReader(a.stdin, safefile.MaxSize+1)); err != nil {
-				return fault.New(fault.Failure, "cannot read stdin: %w", err)
-			}
-			if len(entry) > safefile.MaxSize {
-				return fault.New(fault.Usage, "the entry is larger than the limit of %d MiB", safefile.MaxSize>>20)
+			if entry, err = interruptible(cmd.Context(), func() ([]byte, error) { return readConfig("the entry", a.stdin) }); err != nil {
+				return err
 			}
 		}
 		return a.addServer(cmd.Context(), args[0], scope.value, entry, *wantSecret)

@@ -14,22 +14,11 @@ func (a *app) interactive() bool { return a.stderr.terminal && isTerminal(a.stdi
 // ask prints a prompt on stderr and returns the line that is typed.
 func (a *app) ask(ctx context.Context, prompt string) (string, error) {
 	a.stderr.printf("%s ", a.stderr.paint(bold, text.Printable(prompt)))
-	type typed struct {
-		line string
-		err  error
-	}
-	done := make(chan typed, 1)
-	go func() { // A read from a terminal cannot be cancelled, but Ctrl-C must still end the command.
-		line, err := readLine(a.stdin)
-		done <- typed{line, err}
-	}()
-	select {
-	case answer := <-done:
-		return answer.line, answer.err
-	case <-ctx.Done():
+	line, err := interruptible(ctx, func() (string, error) { return readLine(a.stdin) })
+	if err != nil && ctx.Err() != nil {
 		a.stderr.printf("\n")
-		return "", ctx.Err()
 	}
+	return line, err
 }
 
 // readLine reads a byte at a time, so that it takes nothing meant for the next question.

@@ -29,8 +29,7 @@ func (a *app) askHidden(ctx context.Context, prompt string) (string, error) {
 		return "", err
 	}
 	defer func() { _ = term.Restore(input, state) }()
-	typed := make(chan string, 1)
-	go func() {
+	return interruptible(ctx, func() (string, error) {
 		screen := struct {
 			io.Reader
 			io.Writer
@@ -39,12 +38,6 @@ func (a *app) askHidden(ctx context.Context, prompt string) (string, error) {
 		if err != nil { // Ctrl-C and Ctrl-D give the empty answer.
 			a.stderr.printf("\r\n")
 		}
-		typed <- line
-	}()
-	select {
-	case line := <-typed:
 		return line, nil
-	case <-ctx.Done():
-		return "", ctx.Err()
-	}
+	})
 }

@@ -1,8 +1,7 @@
 package cli
 
 import (
-	"errors"
-	"io"
+	"context"
 	"os"
 	"slices"
 	"strings"
@@ -11,7 +10,6 @@ import (
 
 	"github.com/patchbay-mcp/patchbay/internal/config"
 	"github.com/patchbay-mcp/patchbay/internal/fault"
-	"github.com/patchbay-mcp/patchbay/internal/safefile"
 )
 
 func (a *app) addGlobalFlags(root *cobra.Command) {
@@ -25,14 +23,14 @@ func (a *app) addGlobalFlags(root *cobra.Command) {
 	flags.StringVar(&sources, "setting-sources", "", "read only this `LIST` of user,project,local")
 	flags.BoolVar(&a.options.ApproveProjectServers, "approve-project-servers", false, "let project servers start unapproved, for this run")
 	flags.BoolVar(&a.noDaemon, "no-daemon", false, "keep all work in this process")
-	root.PersistentPreRunE = func(*cobra.Command, []string) error {
+	root.PersistentPreRunE = func(cmd *cobra.Command, _ []string) error {
 		a.noDaemon = a.noDaemon || a.env().Positive("PATCHBAY_NO_DAEMON", 0) > 0
 		if flags.Changed("setting-sources") {
 			if err := a.setSources(sources); err != nil {
 				return err
 			}
 		}
-		if err := a.takeInStreams(); err != nil {
+		if err := a.takeInStreams(cmd.Context()); err != nil {
 			return err
 		}
 		return a.changeDir(dir)
@@ -41,7 +39,7 @@ func (a *app) addGlobalFlags(root *cobra.Command) {
 
 // takeInStreams turns a file such as /dev/stdin or a shell's <(…) into its text. Such a file can be
 // read only once, and means another one in the daemon.
-func (a *app) takeInStreams() error {
+func (a *app) takeInStreams(ctx context.Context) error {
 	given := []*string{&a.options.Settings}
 	for i := range a.options.MCPConfigs {
 		given = append(given, &a.options.MCPConfigs[i])
@@ -50,15 +48,16 @@ func (a *app) takeInStreams() error {
 		if *value != "/dev/stdin" && !strings.HasPrefix(*value, "/dev/fd/") && !strings.HasPrefix(*value, "/proc/self/") {
 			continue
 		}
-		stream, err := os.Open(*value)
+		content, err := interruptible(ctx, func() ([]byte, error) {
+			stream, err := os.Open(*value)
+			if err != nil {
+				return nil, err
+			}
+			defer stream.Close()
+			return readConfig(*value, stream)
+		})
 		if err != nil {
 			return err
-		}
-		content, err := io.ReadAll(io.LimitReader(stream, safefile.MaxSize+1))
-		if err = errors.Join(err, stream.Close()); err != nil {
-			return err
-		} else if len(content) > safefile.MaxSize {
-			return fault.New(fault.Usage, "%s is larger than the limit of 256 MiB", *value)
 		}
 		*value = string(content)
 	}

@@ -12,6 +12,7 @@ import (
 
 	"github.com/patchbay-mcp/patchbay/internal/fault"
 	"github.com/patchbay-mcp/patchbay/internal/jsonrpc"
+	"github.com/patchbay-mcp/patchbay/internal/safefile"
 )
 
 const maxArgumentFile = jsonrpc.MaxMessage
@@ -25,16 +26,8 @@ func (a *app) argumentReader(ctx context.Context) func(path string) ([]byte, err
 	known := map[string]content{}
 	return func(path string) ([]byte, error) {
 		if _, again := known[path]; !again {
-			done := make(chan content, 1)
-			go func() { // Ctrl-C must end a command that waits on a pipe.
-				data, err := a.readArgument(path)
-				done <- content{data, err}
-			}()
-			select {
-			case known[path] = <-done:
-			case <-ctx.Done():
-				return nil, ctx.Err()
-			}
+			data, err := interruptible(ctx, func() ([]byte, error) { return a.readArgument(path) })
+			known[path] = content{data, err}
 		}
 		return known[path].data, known[path].err
 	}
@@ -63,4 +56,33 @@ func (a *app) readArgument(path string) ([]byte, error) {
 		return nil, fault.New(fault.Usage, "the input is over the limit of %d MiB a message", maxArgumentFile>>20)
 	}
 	return data, err
+}
+
+// interruptible waits for a read that cannot be cancelled, as one from a terminal or a pipe, so that Ctrl-C still ends the command.
+func interruptible[T any](ctx context.Context, read func() (T, error)) (T, error) {
+	var value, none T
+	done := make(chan error, 1)
+	go func() {
+		var err error
+		value, err = read()
+		done <- err
+	}()
+	select {
+	case err := <-done:
+		return value, err
+	case <-ctx.Done():
+		return none, ctx.Err()
+	}
+}
+
+// readConfig takes in configuration that comes as a stream, up to the limit for a file.
+func readConfig(what string, from io.Reader) ([]byte, error) {
+	content, err := io.ReadAll(io.LimitReader(from, safefile.MaxSize+1))
+	switch {
+	case err != nil:
+		return nil, fault.New(fault.Failure, "cannot read %s: %w", what, err)
+	case len(content) > safefile.MaxSize:
+		return nil, fault.New(fault.Usage, "%s is larger than the limit of %d MiB", what, safefile.MaxSize>>20)
+	}
+	return content, nil
 }

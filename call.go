@@ -35,7 +35,7 @@ func (h *Host) Call(ctx context.Context, name string, arguments json.RawMessage)
 		return nil, err
 	} else if tool == nil {
 		return nil, fault.New(fault.Usage, "server %q no longer has a tool named %q", m.Name, known).
-			WithHint("run: patchbay tools %s", text.ShellWord(m.Name))
+			WithHint("run: %s", text.Command("tools", m.Name))
 	}
 	if !tool.ReadOnly && mcp.IsReadOnly(ctx) {
 		return nil, fault.New(fault.Usage, "%s is not marked read-only any more, so it was not run", tool.ID)
@@ -66,7 +66,7 @@ func confirm(ctx context.Context, caller *Caller, tool *toolEntry, arguments raw
 	name := tool.Server + "." + tool.Name
 	if caller.Confirm == nil {
 		return fault.New(fault.NotAllowed, "%s needs a person's yes (%s), and there is nobody to ask", name, tool.askWhy).
-			WithHint("ask the user to run it in a terminal: patchbay call %s", text.ShellWord(name))
+			WithHint("ask the user to run it in a terminal: %s", text.Command("call", name))
 	}
 	shown := string(rawjson.Compact(arguments))
 	if cut := text.Cut(shown, 4000); cut != shown {

@@ -55,7 +55,7 @@ func (h *Host) gather(ctx context.Context, filter Filter, kinds ...mcp.Kind) (ga
 			continue
 		}
 		if usable {
-			standing.Detail, standing.Hint = "it has not listed its "+kinds[0].String()+" yet", "to wait for it, run: patchbay tools "+text.ShellWord(m.Name)
+			standing.Detail, standing.Hint = "it has not listed its "+kinds[0].String()+" yet", "to wait for it, run: "+text.Command("tools", m.Name)
 		}
 		g.unavailable = append(g.unavailable, standing)
 	}

@@ -73,7 +73,7 @@ func (r *roster) notFound(kind mcp.Kind, name string) error {
 		if near := text.Nearest(rest, m.knownNames(kind)); near != "" {
 			return err.WithHint("did you mean %s?", text.ShellWord(m.Name+"."+near))
 		}
-		return err.WithHint("run: patchbay %s %s", kind, text.ShellWord(m.Name))
+		return err.WithHint("run: %s", text.Command(kind.String(), m.Name))
 	}
 	bare := strings.TrimPrefix(name, "mcp"+separator)
 	if server, _, divides := strings.Cut(strings.Replace(bare, separator, ".", 1), "."); divides {
@@ -81,7 +81,7 @@ func (r *roster) notFound(kind mcp.Kind, name string) error {
 	}
 	err := fault.New(fault.Usage, "%q names no %s: write SERVER.%s", name, noun, strings.ToUpper(noun))
 	if m := r.byName[name]; m != nil {
-		return err.WithHint("run: patchbay %s %s", kind, text.ShellWord(m.Name))
+		return err.WithHint("run: %s", text.Command(kind.String(), m.Name))
 	}
 	for _, m := range r.members {
 		for _, known := range m.knownNames(kind) {

@@ -92,7 +92,7 @@ func (m *member) standing(failure error) Unavailable {
 		standing.Status = StatusNeedsAuth
 	}
 	if standing.Hint == "" {
-		standing.Hint = "run: patchbay doctor " + text.ShellWord(m.Name)
+		standing.Hint = "run: " + text.Command("doctor", m.Name)
 	}
 	return standing
 }

@@ -135,8 +135,8 @@ func (a *app) printContext(report contextReport) {
 		a.stdout.printf("%8d  %s\n", tool.Tokens, text.Line(tool.Server+"."+tool.Name))
 	}
 	for _, other := range report.Alternatives {
-		a.stdout.printf("\n%s is installed and may do the job of %s, at no cost in context.\nTo do without the server: patchbay disable %s\n",
-			other.Command, text.Line(other.Server), text.ShellWord(text.Line(other.Server)))
+		a.stdout.printf("\n%s is installed and may do the job of %s, at no cost in context.\nTo do without the server: %s\n",
+			other.Command, text.Line(other.Server), text.Command("disable", text.Line(other.Server)))
 	}
 	a.warnUnavailable(report.Unavailable)
 }

@@ -5,7 +5,6 @@ import (
 	"strings"
 
 	"github.com/patchbay-mcp/patchbay/internal/config"
-	"github.com/patchbay-mcp/patchbay/internal/resolve"
 	"github.com/patchbay-mcp/patchbay/internal/text"
 )
 
@@ -49,7 +48,7 @@ func (a *app) addServer(ctx context.Context, name string, scope config.Scope, en
 	a.warnAboutFile(warning)
 	a.warnOf(name+": ", added.Notes)
 	if scope == config.Project {
-		a.hint("a project's server starts only once it is approved: " + resolve.Command("approve", name))
+		a.hint("a project's server starts only once it is approved: " + text.Command("approve", name))
 	}
 	return nil
 }

@@ -70,7 +70,7 @@ func (l *login) run(ctx context.Context) error {
 	var result patchbay.LoginResult
 	err = l.withConsent(ctx, func() (err error) {
 		ctx, cancel := context.WithTimeoutCause(ctx, l.timeout, fault.New(fault.NeedsAuth, "no answer within %v", l.timeout).
-			WithHint("if the browser is on another machine, run: patchbay login %s --no-browser", text.ShellWord(l.server)))
+			WithHint("if the browser is on another machine, run: %s", text.Command("login", l.server, "--no-browser")))
 		defer cancel()
 		result, err = host.Login(ctx, l.server, l.LoginOptions)
 		return err

@@ -13,6 +13,7 @@ import (
 	"github.com/patchbay-mcp/patchbay/internal/config"
 	"github.com/patchbay-mcp/patchbay/internal/fault"
 	"github.com/patchbay-mcp/patchbay/internal/resolve"
+	"github.com/patchbay-mcp/patchbay/internal/text"
 )
 
 // instructionLimit is where a server's instructions are cut before a model sees them.
@@ -45,10 +46,10 @@ func health(server *resolve.Server, view patchbay.Server) []Finding {
 func failure(d *config.Definition, view patchbay.Server) Finding {
 	cause, hint, severity := cmp.Or(view.Detail, "it failed to connect"), view.Hint, config.Error
 	if view.Status == patchbay.StatusNeedsAuth {
-		cause, hint, severity = cmp.Or(view.Detail, "it needs a login"), cmp.Or(hint, "run: "+resolve.Command("login", d.Name)), config.Warning
+		cause, hint, severity = cmp.Or(view.Detail, "it needs a login"), cmp.Or(hint, "run: "+text.Command("login", d.Name)), config.Warning
 	}
 	if hint == "" || strings.HasPrefix(hint, "run: patchbay doctor") {
-		if hint = "for all that it wrote, run: " + resolve.Command("logs", d.Name); d.Launch.Type != config.Stdio {
+		if hint = "for all that it wrote, run: " + text.Command("logs", d.Name); d.Launch.Type != config.Stdio {
 			hint = "check that the server is up, and the url in " + config.Place(d.File, d.Line)
 		}
 	}

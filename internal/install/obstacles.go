@@ -31,7 +31,7 @@ func Obstacles(client clients.Client, served *setup.Setup, gateway clients.Gatew
 		if server.Verdict == resolve.Pending {
 			notes = append(notes, config.Note{
 				Message: server.Name + " will not start until it is approved",
-				Hint:    "run: " + resolve.Command("-C "+text.ShellWord(root)+" approve", server.Name),
+				Hint:    "run: " + text.Command("-C "+text.ShellWord(root)+" approve", server.Name),
 			})
 		} else if server.Verdict == resolve.Untrusted && !served.Trust.Folder {
 			untrusted = append(untrusted, server.Name)

@@ -11,6 +11,7 @@ import (
 	"github.com/patchbay-mcp/patchbay/internal/rawjson"
 	"github.com/patchbay-mcp/patchbay/internal/resolve"
 	"github.com/patchbay-mcp/patchbay/internal/setup"
+	"github.com/patchbay-mcp/patchbay/internal/text"
 )
 
 // An Addition is an entry that has passed every check but that of its name being free.
@@ -58,7 +59,7 @@ func notesOn(d *config.Definition, before *resolve.Plan) (notes []config.Note) {
 		slices.Contains(order[:slices.Index(order, d.Scope)], winner.Definition.Scope) {
 		notes = append(notes, config.Note{
 			Message: "in this project the entry of the same name in " + winner.Scope + " scope is used instead",
-			Hint:    "to compare them, run: " + resolve.Command("doctor", d.Name),
+			Hint:    "to compare them, run: " + text.Command("doctor", d.Name),
 		})
 	}
 	return notes

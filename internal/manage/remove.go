@@ -64,11 +64,11 @@ func (m Manager) notRemovable(name, searched string) error {
 			if slices.Contains(config.WritableScopes(), d.Scope) && d.File == current.Destination(d.Scope).File {
 				return missing.WithHint("run: %s", resolve.RemoveCommand(d.Scope, name))
 			}
-			return missing.WithHint("it comes from %s; to switch it off here, run: %s", d.File, resolve.Command("disable", name))
+			return missing.WithHint("it comes from %s; to switch it off here, run: %s", d.File, text.Command("disable", name))
 		}
 	}
 	if near := text.Nearest(name, names); near != "" {
-		return missing.WithHint("did you mean: %s", resolve.Command("remove", near))
+		return missing.WithHint("did you mean: %s", text.Command("remove", near))
 	}
 	return missing.WithHint("run: patchbay list --no-check")
 }

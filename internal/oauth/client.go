@@ -38,7 +38,7 @@ func newRemote(store Store, account Account, launch config.Launch) (*remote, err
 	address, err := url.Parse(launch.URL)
 	if err != nil || address.Host == "" {
 		return nil, fault.New(fault.Unreachable, "the url of %s is not valid", account.Server).
-			WithHint("run: patchbay doctor %s", text.ShellWord(account.Server))
+			WithHint("run: %s", text.Command("doctor", account.Server))
 	}
 	for name, value := range launch.Headers {
 		if !validHeader(name, value) {

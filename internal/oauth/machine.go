@@ -37,7 +37,7 @@ func (s *remote) grantToMachine(ctx context.Context, r *record, refusal challeng
 	}
 	if held.Client.Method == authNone {
 		return fault.New(fault.NeedsAuth, "the client of %s has no secret", s.account.Server).
-			WithHint(`set the entry's "oauth.clientSecretEnv" or "oauth.privateKeyFile", or run: %s --client-secret`, s.loginCommand())
+			WithHint(`set the entry's "oauth.clientSecretEnv" or "oauth.privateKeyFile", or run: %s`, s.loginCommand("--client-secret"))
 	}
 	form := url.Values{"grant_type": {clientCredentials}}
 	setIfGiven(form, "scope", held.Grant.Scope)

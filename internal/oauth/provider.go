@@ -170,7 +170,7 @@ func (s *remote) advise(err error) error {
 	case refusal.code == "invalid_target" || refusal.code == "invalid_resource" || strings.Contains(refusal.message, "AADSTS9010010"):
 		return failure.WithHint(`set the entry's "oauth.resource" to what the provider expects, or to "" to leave it out`)
 	case slices.Contains([]string{"invalid_client", "unauthorized_client", "incorrect_client_credentials", "bad_client_secret"}, refusal.code):
-		return failure.WithHint(`check the entry's "oauth.clientId"; to give its secret, run: %s --client-secret`, s.loginCommand())
+		return failure.WithHint(`check the entry's "oauth.clientId"; to give its secret, run: %s`, s.loginCommand("--client-secret"))
 	}
 	return failure
 }

@@ -82,7 +82,7 @@ func (s *remote) useNamedClient(held *secrets, found *discovery, request Request
 		// A server that could swap its provider unnoticed would be sent the client's secret.
 		return fault.New(fault.NeedsAuth, "%s has changed its provider from %s to %s, and its client belongs to the first",
 			s.account.Server, quote(last.Issuer, nil), quote(next.Issuer, nil)).
-			WithHint("if the client is good there too, run: %s --client-id %s", s.loginCommand(), text.ShellWord(next.ID))
+			WithHint("if the client is good there too, run: %s", s.loginCommand("--client-id", text.ShellWord(next.ID)))
 	}
 	if next.Source == fromEntry {
 		if last.Source == fromEntry && !same {
@@ -177,7 +177,7 @@ func (s *remote) register(ctx context.Context, found *discovery, redirect, scope
 
 func (s *remote) needsClient(found *discovery, cause error) error {
 	hint := "make an OAuth app there with the redirect URL http://localhost:PORT/callback, then run: " +
-		s.loginCommand() + " --client-id ID --client-secret --callback-port PORT"
+		s.loginCommand("--client-id ID --client-secret --callback-port PORT")
 	if found.TakesClientDocuments {
 		hint += " (or give --client-metadata-url URL)"
 	}

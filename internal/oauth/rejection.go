@@ -74,7 +74,9 @@ func (s *remote) authorizationSource(h *headers) string {
 	return `the entry's "headers"`
 }
 
-func (s *remote) loginCommand() string { return "patchbay login " + text.ShellWord(s.account.Server) }
+func (s *remote) loginCommand(flags ...string) string {
+	return text.Command("login", s.account.Server, flags...)
+}
 
 func (s *remote) needsLogin(format string, args ...any) *fault.Error {
 	return fault.New(fault.NeedsAuth, format, args...).WithHint("run: %s", s.loginCommand())

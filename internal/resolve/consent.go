@@ -5,6 +5,7 @@ import (
 
 	"github.com/patchbay-mcp/patchbay/internal/config"
 	"github.com/patchbay-mcp/patchbay/internal/consent"
+	"github.com/patchbay-mcp/patchbay/internal/text"
 )
 
 // choices are what Claude Code's settings say about project servers, merged.
@@ -45,7 +46,7 @@ func (r *resolver) consentTo(d *config.Definition) Candidate {
 	if d.Scope != config.Project {
 		return c
 	}
-	approve := askUser + Command("approve", d.Name)
+	approve := askUser + text.Command("approve", d.Name)
 	if by := r.choices.rejected[d.Name]; by != nil {
 		c.Verdict, c.Reason, c.Hint = Rejected, "by "+config.RejectedKey+" in "+by.File, approve
 		if c.Firm = by.Scope != config.Local; c.Firm {

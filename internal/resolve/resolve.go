@@ -7,6 +7,7 @@ import (
 
 	"github.com/patchbay-mcp/patchbay/internal/config"
 	"github.com/patchbay-mcp/patchbay/internal/consent"
+	"github.com/patchbay-mcp/patchbay/internal/text"
 )
 
 type resolver struct {
@@ -87,7 +88,7 @@ func (r *resolver) judge(c Candidate) (verdict Verdict, reason, hint string) {
 	case c.Verdict != Allowed:
 		return c.Verdict, c.Reason, c.Hint
 	case r.disabled[c.Name]:
-		return Disabled, "by " + config.DisabledKey + " in " + r.Places.UserFile(), "run: " + Command("enable", c.Name)
+		return Disabled, "by " + config.DisabledKey + " in " + r.Places.UserFile(), "run: " + text.Command("enable", c.Name)
 	case c.Entry.Disabled:
 		return Disabled, `by "disabled" in ` + config.Place(c.File, c.Line), `remove "disabled" from the entry`
 	case ownProgram && !r.Trust.Folder:
@@ -118,7 +119,7 @@ func (r *resolver) dropTwins() {
 				holders[address] = s.Name
 			} else if turn > 0 {
 				twins[s.Name] = true
-				r.report(s.Definition.Problem(config.Warning, "to use this one, run: "+Command("disable", holder), "left out: %q has the same command line or URL", holder))
+				r.report(s.Definition.Problem(config.Warning, "to use this one, run: "+text.Command("disable", holder), "left out: %q has the same command line or URL", holder))
 			}
 		}
 	}
@@ -170,5 +171,5 @@ func conflictHint(loser Candidate) string {
 	if loser.Scope == config.User || loser.Scope == config.Local {
 		return "if it is not needed, run: " + RemoveCommand(loser.Scope, loser.Name)
 	}
-	return "to compare them, run: " + Command("doctor", loser.Name)
+	return "to compare them, run: " + text.Command("doctor", loser.Name)
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/patchbay-mcp/patchbay/internal/fault"
 	"github.com/patchbay-mcp/patchbay/internal/rawjson"
 	"github.com/patchbay-mcp/patchbay/internal/resolve"
+	"github.com/patchbay-mcp/patchbay/internal/text"
 )
 
 // updateConsent leaves the store alone if change makes no difference, so that a rejection needs no home to write to.
@@ -61,7 +62,7 @@ func (s *Setup) approvable(name, digest string) (resolve.Candidate, error) {
 	case err != nil:
 		return c, err
 	case consent.Digest(c.Raw) != digest:
-		return c, fault.New(fault.NotAllowed, "the entry of %q has changed since it was shown", name).WithHint("run again: %s", resolve.Command("approve", name))
+		return c, fault.New(fault.NotAllowed, "the entry of %q has changed since it was shown", name).WithHint("run again: %s", text.Command("approve", name))
 	case c.Firm:
 		return c, fault.New(fault.NotAllowed, "%q is rejected %s", name, c.Reason).WithHint("%s", c.Hint)
 	}

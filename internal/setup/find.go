@@ -6,6 +6,7 @@ import (
 	"github.com/patchbay-mcp/patchbay/internal/config"
 	"github.com/patchbay-mcp/patchbay/internal/fault"
 	"github.com/patchbay-mcp/patchbay/internal/resolve"
+	"github.com/patchbay-mcp/patchbay/internal/text"
 )
 
 // Server finds a server by its name, or says why there is none.
@@ -26,7 +27,7 @@ func (s *Setup) ProjectEntry(name string) (resolve.Candidate, error) {
 		return c, nil
 	}
 	return resolve.Candidate{}, fault.New(fault.Usage, "%q is in the %s scope; only the servers of a .mcp.json are approved or rejected", name, server.Scope).
-		WithHint("%s", cmp.Or(server.Hint, "to switch it off, run: "+resolve.Command("disable", name)))
+		WithHint("%s", cmp.Or(server.Hint, "to switch it off, run: "+text.Command("disable", name)))
 }
 
 func nearestInProject(server *resolve.Server) (nearest resolve.Candidate, found bool) {

@@ -4,6 +4,7 @@ package text
 import (
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 	"unicode"
@@ -80,4 +81,13 @@ func Identifier(s string, limit int) string {
 		return '_'
 	}, s)
 	return s[:min(len(s), limit)]
+}
+
+// Command returns a patchbay command on one server or tool that can be pasted, whatever its name.
+func Command(verb, name string, flags ...string) string {
+	words := append([]string{ShellWord(name)}, flags...)
+	if strings.HasPrefix(name, "-") {
+		words = slices.Concat(flags, []string{"--", ShellWord(name)})
+	}
+	return "patchbay " + verb + " " + strings.Join(words, " ")
 }

@@ -12,6 +12,8 @@ func TestText(t *testing.T) {
 		{Cut("héllo", 0), ""},
 		{ShellWord("a.b-c"), "a.b-c"},
 		{ShellWord("it's $(x)"), `'it'\''s $(x)'`},
+		{Command("login", "my db", "--no-browser"), "patchbay login 'my db' --no-browser"},
+		{Command("login", "-x", "--no-browser"), "patchbay login --no-browser -- -x"},
 		{Identifier("../é x-1", 7), "_____x-"},
 		{Nearest("delete_entity", []string{"create_entities", "delete_entities"}), "delete_entities"},
 		{Nearest("ls", []string{"rm"}), ""},

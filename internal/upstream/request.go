@@ -123,7 +123,7 @@ func (u *Upstream) explain(cause error) *fault.Error {
 		failure.Message += "\n" + tail
 	}
 	if failure.Hint == "" && !errors.Is(cause, ErrStopped) {
-		failure.Hint = "run: patchbay doctor " + text.ShellWord(u.spec.Name)
+		failure.Hint = "run: " + text.Command("doctor", u.spec.Name)
 	}
 	return failure
 }

@@ -50,7 +50,7 @@ func (h *Host) gather(ctx context.Context, filter Filter, kinds ...mcp.Kind) (ga
 	}
 	for _, m := range g.chosen {
 		standing := m.standing(failures[m])
-		usable := standing.Status == StatusIdle || standing.Status == StatusConnecting || standing.Status == StatusConnected
+		usable := standing.Status.Usable()
 		if usable && m.hasList(kinds[0]) {
 			continue
 		}

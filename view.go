@@ -24,6 +24,11 @@ const (
 	StatusNotConfigured Status = "not-configured"
 )
 
+// Usable reports whether nothing is known to stand in the server's way: it is connected, or will be when it is needed.
+func (s Status) Usable() bool {
+	return s == StatusIdle || s == StatusConnecting || s == StatusConnected
+}
+
 // Server describes one configured server. It holds no secrets.
 type Server struct {
 	Name   string `json:"name"`

@@ -22,9 +22,7 @@ func askTheUser(hint string) string {
 }
 
 // starting holds for a server that is missing from a list only because it has yet to answer.
-func starting(u patchbay.Unavailable) bool {
-	return u.Status == patchbay.StatusIdle || u.Status == patchbay.StatusConnecting || u.Status == patchbay.StatusConnected
-}
+func starting(u patchbay.Unavailable) bool { return u.Status.Usable() }
 
 // unloaded returns the entries, and the whole files, that are in no list of servers because of a mistake in them.
 func unloaded(listing patchbay.Listing) (missing []patchbay.Unavailable) {

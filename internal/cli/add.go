@@ -49,8 +49,8 @@ func (a *app) addCommand() *cobra.Command {
 		if len(words) < 2 {
 			return usageError(cmd, errors.New("add needs a name and a command or URL"))
 		}
-		if port := given.oauth.CallbackPort; flags.Changed("callback-port") && (port < 1 || port > 65535) {
-			return fault.New(fault.Usage, "--callback-port must be a number from 1 to 65535")
+		if err := checkCallbackPort(cmd, given.oauth.CallbackPort); err != nil {
+			return err
 		}
 		entry, err := a.entryFromWords(&given, words[1], words[2:])
 		if err != nil {

@@ -36,23 +36,19 @@ func (a *app) askConsent(ctx context.Context, name string) (agreed bool, err err
 	if server == nil || server.Verdict != resolve.Pending && server.Verdict != resolve.Untrusted {
 		return false, nil
 	}
+	if server.Verdict == resolve.Pending {
+		return a.askApproval(ctx, name)
+	}
 	host, err := a.local(ctx)
 	if err != nil {
 		return false, err
 	}
-	if server.Verdict == resolve.Untrusted {
-		a.remark("%s would start in %s, which is not trusted.", text.Line(name), s.Folders.Root)
-		a.remark("Trust also lets the folder's settings approve its own servers and run their helpers.")
-		if !a.confirm(ctx, "Trust "+s.Folders.Key+"?") {
-			return false, nil
-		}
-		return true, host.Trust(ctx, "", false)
+	a.remark("%s would start in %s, which is not trusted.", text.Line(name), s.Folders.Root)
+	a.remark("Trust also lets the folder's settings approve its own servers and run their helpers.")
+	if !a.confirm(ctx, "Trust "+s.Folders.Key+"?") {
+		return false, nil
 	}
-	reviews, err := host.Review(name)
-	if err != nil || !a.confirmReview(ctx, reviews[0]) {
-		return false, err
-	}
-	return true, host.Approve(ctx, reviews[0])
+	return true, host.Trust(ctx, "", false)
 }
 
 func (a *app) confirmReview(ctx context.Context, review patchbay.Review) bool {
@@ -65,9 +61,13 @@ func (a *app) confirmReview(ctx context.Context, review patchbay.Review) bool {
 
 // askApproval, unlike askConsent, also asks about a server that was rejected.
 func (a *app) askApproval(ctx context.Context, server string) (agreed bool, err error) {
-	reviews, err := a.inProcess.Review(server)
+	host, err := a.local(ctx)
+	if err != nil {
+		return false, err
+	}
+	reviews, err := host.Review(server)
 	if err != nil || !a.confirmReview(ctx, reviews[0]) {
 		return false, err
 	}
-	return true, a.inProcess.Approve(ctx, reviews[0])
+	return true, host.Approve(ctx, reviews[0])
 }

@@ -40,8 +40,8 @@ The address is printed, and opened with $BROWSER or else the system's browser. O
   patchbay login github --client-id ID --client-secret --callback-port 8080`,
 		Args: cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if cmd.Flags().Changed("callback-port") && (l.CallbackPort < 1 || l.CallbackPort > 65535) {
-				return fault.New(fault.Usage, "--callback-port must be a number from 1 to 65535")
+			if err := checkCallbackPort(cmd, l.CallbackPort); err != nil {
+				return err
 			}
 			l.server = args[0]
 			return l.run(cmd.Context())
@@ -141,6 +141,13 @@ func (l *login) report(ctx context.Context, host *patchbay.Host, result patchbay
 		l.printJSON(result)
 	} else {
 		l.stdout.printf("Logged in to %s%s\n", text.Line(l.server), offer)
+	}
+	return nil
+}
+
+func checkCallbackPort(cmd *cobra.Command, port int) error {
+	if cmd.Flags().Changed("callback-port") && (port < 1 || port > 65535) {
+		return fault.New(fault.Usage, "--callback-port must be a number from 1 to 65535")
 	}
 	return nil
 }

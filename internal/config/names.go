@@ -14,7 +14,7 @@ func checkName(name string) error {
 	switch {
 	case name == "":
 		return fault.New(fault.Usage, "a server's name cannot be empty")
-	case Reserved(name):
+	case reserved(name):
 		return fault.New(fault.Usage, "the name %q is reserved by Claude Code", name).WithHint("use another, such as my-%s", AddableName(name))
 	case AddableName(name) != name:
 		return fault.New(fault.Usage, "a server's name can hold only letters, digits, hyphens and underscores").
@@ -23,8 +23,8 @@ func checkName(name string) error {
 	return nil
 }
 
-// Reserved reports whether Claude Code keeps a server name for itself.
-func Reserved(name string) bool {
+// reserved reports whether Claude Code keeps a server name for itself.
+func reserved(name string) bool {
 	switch name {
 	case "workspace", "claude-in-chrome", "computer-use", "remote-devices", "__proto__",
 		"Claude Preview", "Claude_Preview", "Claude Browser", "Claude_Browser":

@@ -170,12 +170,12 @@ func (s *Sources) helper(d *Definition, url string) *Helper {
 		}
 	}
 	if d.Scope == Project || d.Scope == Plugin { // Somebody else wrote this command.
-		helper.Env = helper.Env.Without(IsCredential)
+		helper.Env = helper.Env.Without(isCredential)
 		url = replaceReferences(d.Entry.URL, func(reference Reference) string {
 			value, state := s.lookup(d, reference)
 			if state == Unset {
 				return d.Entry.URL[reference.Start:reference.End]
-			} else if state == Set && IsCredential(strings.TrimPrefix(reference.Name, optionPrefix)) {
+			} else if state == Set && isCredential(strings.TrimPrefix(reference.Name, optionPrefix)) {
 				return "REDACTED"
 			}
 			return value

@@ -5,8 +5,8 @@ import (
 	"strings"
 )
 
-// IsCredential reports whether a variable's name marks it as a credential, by Claude Code's rule.
-func IsCredential(name string) bool {
+// isCredential reports whether a variable's name marks it as a credential, by Claude Code's rule.
+func isCredential(name string) bool {
 	for part := range strings.SplitSeq(strings.ToUpper(name), "_") {
 		switch part {
 		case "TOKEN", "SECRET", "PASSWORD", "PASSWD", "PASSPHRASE", "KEY", "AUTH", "COOKIE", "PAT", "DSN", "CREDENTIAL", "CREDENTIALS":
@@ -16,7 +16,7 @@ func IsCredential(name string) bool {
 	return false
 }
 
-// namesSecret widens IsCredential to flags, headers and camel case, and leaves out names such as
+// namesSecret widens isCredential to flags, headers and camel case, and leaves out names such as
 // --token-file or AUTH_MODE, whose value only says something about a secret.
 func namesSecret(name string) bool {
 	name = VariableName(name)
@@ -27,7 +27,7 @@ func namesSecret(name string) bool {
 	case "AUTHORIZATION", "BEARER", "PASS", "APIKEY", "JWT":
 		return true
 	}
-	return !strings.HasPrefix(name, "NO_") && (IsCredential(name) || name != "PWD" && last == "PWD" ||
+	return !strings.HasPrefix(name, "NO_") && (isCredential(name) || name != "PWD" && last == "PWD" ||
 		strings.HasSuffix(last, "TOKEN") || strings.HasSuffix(last, "PASSWORD") || strings.HasSuffix(last, "SECRET"))
 }
 

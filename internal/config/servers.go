@@ -65,7 +65,7 @@ func (s *Sources) warnOfRepeats(doc *Document, members rawjson.Object) {
 }
 
 func (s *Sources) complete(d *Definition) error {
-	if Reserved(d.Name) {
+	if reserved(d.Name) {
 		return fault.New(fault.Usage, "the name %q is reserved by Claude Code", d.Name).WithHint("rename the entry")
 	}
 	if d.Name == "" {

@@ -10,8 +10,8 @@ import (
 
 // The most that one list of one server may hold.
 const (
-	MaxItems = 50_000
-	MaxPages = 1_000
+	maxItems = 50_000
+	maxPages = 1_000
 )
 
 // Kind is one of the things that a server lists.
@@ -26,17 +26,17 @@ const (
 	Kinds
 )
 
-var kinds = [Kinds]struct{ capability, method, member, identity string }{
-	Tools:     {"tools", "tools/list", "tools", "name"},
-	Prompts:   {"prompts", "prompts/list", "prompts", "name"},
-	Resources: {"resources", "resources/list", "resources", "uri"},
-	Templates: {"resources", "resources/templates/list", "resourceTemplates", "uriTemplate"},
+var kinds = [Kinds]struct{ capability, method, member, identity, changed string }{
+	Tools:     {"tools", "tools/list", "tools", "name", ToolsChanged},
+	Prompts:   {"prompts", "prompts/list", "prompts", "name", PromptsChanged},
+	Resources: {"resources", "resources/list", "resources", "uri", ResourcesChanged},
+	Templates: {"resources", "resources/templates/list", "resourceTemplates", "uriTemplate", ResourcesChanged},
 }
 
 func (k Kind) String() string { return kinds[k].member }
 
 // Changed returns the notification that says that a list of this kind has changed.
-func (k Kind) Changed() string { return "notifications/" + kinds[k].capability + "/list_changed" }
+func (k Kind) Changed() string { return kinds[k].changed }
 
 // Identity returns the key that names an entry of a list of this kind.
 func (k Kind) Identity() string { return kinds[k].identity }
@@ -72,7 +72,7 @@ func (c *Client) List(ctx context.Context, kind Kind) ([]Item, error) {
 	var items []Item
 	names, cursors := map[string]bool{}, map[string]bool{}
 	request := Request{Method: kinds[kind].method}
-	for size := 0; len(cursors) < MaxPages; {
+	for size := 0; len(cursors) < maxPages; {
 		result, err := c.Do(ctx, request)
 		if request.Params == nil && jsonrpc.HasCode(err, jsonrpc.CodeMethodNotFound) {
 			return nil, nil
@@ -87,9 +87,9 @@ func (c *Client) List(ctx context.Context, kind Kind) ([]Item, error) {
 				names[name] = true
 				items = append(items, Item{name, definition})
 			}
-			return len(items) <= MaxItems
+			return len(items) <= maxItems
 		})
-		if len(items) > MaxItems {
+		if len(items) > maxItems {
 			return nil, fmt.Errorf("it lists more than the limit of 50,000 %s", kind)
 		}
 		// An empty string is a valid cursor, but servers that mean "no more" by it then repeat it.

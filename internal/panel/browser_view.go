@@ -2,6 +2,7 @@ package panel
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -66,7 +67,7 @@ func (b *browser) keys(s *server) []string {
 		keys = []string{"l log in", "d disable"}
 	case s.Status == patchbay.StatusConnected:
 		keys = []string{"→ open", "d disable"}
-	case s.usable() || s.Status == patchbay.StatusFailed:
+	case s.Status.Usable() || s.Status == patchbay.StatusFailed:
 		keys = []string{"r reconnect", "d disable"}
 	}
 	return append(keys, "tab view", "/ search", ": try", "@ mention", "? help", "q quit")
@@ -113,7 +114,7 @@ func (b *browser) serverList(width, height int) []string {
 func (b *browser) serverRow(s *server, width int) string {
 	sign, figures := look(s.Status)
 	cost := s.cost.UpFront + s.cost.Deferred
-	if s.usable() && (len(s.tools) > 0 || s.Status == patchbay.StatusConnected) {
+	if s.Status.Usable() && (len(s.tools) > 0 || s.Status == patchbay.StatusConnected) {
 		figures = fmt.Sprintf("%d %6s", len(s.tools), tokens(cost))
 	}
 	return spread(sign+" "+brief(s.Name), figures+" "+b.bar(cost, width), width)
@@ -140,7 +141,7 @@ func (b *browser) details(s *server, width, height int) []string {
 	switch lines = indent(lines); {
 	case b.tab >= logTab:
 		return append(lines, indent(b.page.view(width, height))...)
-	case b.count(s) == 0 || !s.usable():
+	case b.count(s) == 0 || !s.Status.Usable():
 		return append(lines, indent(wrap(b.absence(s), width))...)
 	}
 	return append(lines, itemList(&b.items, b.count(s), func(i int) item { return b.item(s, i) }, b.inside, width+margins, height)...)
@@ -148,7 +149,7 @@ func (b *browser) details(s *server, width, height int) []string {
 
 func (b *browser) tabBar(s *server, width int) string {
 	labels := []string{"Tools", "Resources", "Prompts", "Log", "Doctor"}
-	counted := append([]string{}, labels...)
+	counted := slices.Clone(labels)
 	for i, count := range []int{len(s.tools), len(s.resources), len(s.prompts)} {
 		if count > 0 {
 			counted[i] += " " + strconv.Itoa(count)
@@ -173,7 +174,7 @@ func (b *browser) absence(s *server) string {
 	switch {
 	case s.Status == patchbay.StatusConnecting:
 		return paint(dim, "Waiting for the server…")
-	case !s.usable():
+	case !s.Status.Usable():
 		return strings.TrimSpace(text.Printable(text.Cut(s.Detail, 4000)) + "\n\n" + paint(cyan, remedy(s)))
 	case b.trouble[s.Name] != "":
 		return paint(red, brief(b.trouble[s.Name]))

@@ -115,17 +115,13 @@ func (m *model) adopt(s *snapshot, err error) tea.Cmd {
 	var work []tea.Cmd
 	for _, now := range s.servers {
 		before := m.snapshot.byName[now.Name]
-		if now.usable() && (before == nil || !before.usable() && now.Status == patchbay.StatusIdle || before.Target != now.Target) {
+		if now.Status.Usable() && (before == nil || !before.Status.Usable() && now.Status == patchbay.StatusIdle || before.Target != now.Target) {
 			work = append(work, m.check(now.Name))
 		}
 	}
 	selected := m.browser.selected()
 	m.snapshot = s
 	return tea.Batch(append(work, m.browser.follow(selected))...)
-}
-
-func (s *server) usable() bool {
-	return s.Status == patchbay.StatusIdle || s.Status == patchbay.StatusConnecting || s.Status == patchbay.StatusConnected
 }
 
 // check asks a server for its lists, which arrive with a later snapshot.

@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"net/http/httptrace"
 	"net/url"
+	"slices"
 	"strings"
 	"sync/atomic"
 
@@ -42,12 +43,7 @@ func (e *StatusError) Unwrap() error {
 // HasStatus reports whether err is a response with one of the given statuses.
 func HasStatus(err error, statuses ...int) bool {
 	failure, ok := errors.AsType[*StatusError](err)
-	for _, status := range statuses {
-		if ok && failure.Status == status {
-			return true
-		}
-	}
-	return false
+	return ok && slices.Contains(statuses, failure.Status)
 }
 
 func statusError(response *http.Response) *StatusError {

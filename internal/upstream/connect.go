@@ -54,7 +54,7 @@ func (u *Upstream) attemptLocked(how opening) *attempt {
 		u.finish(a, how)
 	})
 	if !started {
-		a.err = u.explain(ErrStopped)
+		a.err = u.explain(errStopped)
 		close(a.done)
 		return a
 	}
@@ -73,7 +73,7 @@ func (u *Upstream) finish(a *attempt, how opening) {
 	}
 	if err != nil {
 		if u.life.Err() != nil {
-			err = ErrStopped
+			err = errStopped
 		}
 		a.err = u.explain(err)
 		u.log.note("could not connect: %s", err)

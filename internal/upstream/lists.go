@@ -42,11 +42,6 @@ type knownList struct {
 
 func (k *knownList) stale() bool { return k.seen != k.changes }
 
-var changeNotices = [mcp.Kinds]string{
-	mcp.Tools: mcp.ToolsChanged, mcp.Prompts: mcp.PromptsChanged,
-	mcp.Resources: mcp.ResourcesChanged, mcp.Templates: mcp.ResourcesChanged,
-}
-
 // Info returns what the server said of itself when it was last seen, or the zero value.
 func (u *Upstream) Info() mcp.Info {
 	u.loaded.Do(u.loadCache)
@@ -136,7 +131,7 @@ func (u *Upstream) fetch(ctx context.Context, client *mcp.Client, kind mcp.Kind)
 	}
 	changed = u.known.fillUnoffered() || changed || !sameInfo(old.info, client.Info)
 	if changed {
-		u.announceLocked(Change{Method: changeNotices[kind]})
+		u.announceLocked(Change{Method: kind.Changed()})
 	}
 	if changed || time.Since(u.saved) > time.Hour {
 		u.saved = time.Now()
@@ -173,7 +168,7 @@ func (u *Upstream) notified(method string, params rawjson.Value) {
 	u.mu.Lock()
 	defer u.mu.Unlock()
 	for kind := range mcp.Kinds {
-		if method == changeNotices[kind] {
+		if method == kind.Changed() {
 			u.known.lists[kind].changes++
 			u.refreshSoonLocked(kind)
 		}

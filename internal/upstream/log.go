@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -123,7 +124,7 @@ func (l *logFile) message(params rawjson.Value) {
 func (l *logFile) tail() string {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	lines := l.last[:len(l.last):len(l.last)]
+	lines := slices.Clip(l.last)
 	if rest := strings.TrimSpace(config.Mask(string(l.partial), l.secrets)); rest != "" {
 		lines = append(lines, strings.ToValidUTF8(rest[max(len(rest)-tailWidth, 0):], ""))
 	}

@@ -2,7 +2,6 @@ package upstream
 
 import (
 	"fmt"
-	"maps"
 	"os"
 	"path/filepath"
 	"strings"
@@ -62,7 +61,7 @@ func (p *Pool) All() []*Upstream {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	var all []*Upstream
-	for held := range maps.Values(p.leases) {
+	for _, held := range p.leases {
 		all = append(all, held.upstream)
 	}
 	return all

@@ -94,7 +94,7 @@ func isAnswer(err error) bool {
 // judge gives a failed request its kind.
 func (u *Upstream) judge(err error) error {
 	if errors.Is(err, mcp.ErrClosed) {
-		err = fmt.Errorf("%w, since its entry changed or patchbay is ending", ErrStopped)
+		err = fmt.Errorf("%w, since its entry changed or patchbay is ending", errStopped)
 	}
 	switch {
 	case isAnswer(err):
@@ -119,10 +119,10 @@ func (u *Upstream) explain(cause error) *fault.Error {
 		failure.Kind = fault.Unreachable
 	}
 	failure.Message = u.mask(failure.Message)
-	if tail := u.log.tail(); tail != "" && !errors.Is(cause, ErrStopped) && !errors.Is(cause, errTimedOut) {
+	if tail := u.log.tail(); tail != "" && !errors.Is(cause, errStopped) && !errors.Is(cause, errTimedOut) {
 		failure.Message += "\n" + tail
 	}
-	if failure.Hint == "" && !errors.Is(cause, ErrStopped) {
+	if failure.Hint == "" && !errors.Is(cause, errStopped) {
 		failure.Hint = "run: " + text.Command("doctor", u.spec.Name)
 	}
 	return failure

@@ -34,8 +34,8 @@ type State struct {
 // Change is what a watcher is told: the method of a notification, or "" for a new status.
 type Change struct{ Method, URI string }
 
-// ErrStopped is the failure of a request to a server that was shut down, as happens when its entry changes.
-var ErrStopped = errors.New("the server was stopped")
+// errStopped is the failure of a request to a server that was shut down, as happens when its entry changes.
+var errStopped = errors.New("the server was stopped")
 
 // Upstream is one server as one definition, environment and account see it.
 // Its methods may be called from many goroutines.

@@ -106,7 +106,7 @@ func ranked(tools []patchbay.Tool, room int) string {
 	var entries []string
 	left := room
 	for _, tool := range tools {
-		next := entry(tool, summary(tool.Description, briefChars), "Input: "+text.Cut(schema.Signature("", tool.InputSchema), maxSignature))
+		next := entry(tool, summary(tool.Description, briefChars), "Input: "+text.Cut(schema.Parse(tool.InputSchema).Signature(""), maxSignature))
 		if left -= length(next) + 2; left < 0 {
 			return overview(tools, room)
 		}
@@ -157,7 +157,7 @@ func inputOf(tool patchbay.Tool, limit int) string {
 	if whole := inputSchemaOf(tool); length(whole) <= limit {
 		return whole
 	}
-	return "Input: " + schema.Signature("", tool.InputSchema) + "\n" + searchTools + ` gives the whole schema for "select:` + tool.ID + `".`
+	return "Input: " + schema.Parse(tool.InputSchema).Signature("") + "\n" + searchTools + ` gives the whole schema for "select:` + tool.ID + `".`
 }
 
 func inputSchemaOf(tool patchbay.Tool) string {

@@ -2,8 +2,9 @@ package oauth
 
 import (
 	"net/http"
-	"slices"
 	"strings"
+
+	"github.com/patchbay-mcp/patchbay/internal/text"
 )
 
 // A challenge is what a 401 or 403 says about the token that the server wants (RFC 6750 section 3).
@@ -75,12 +76,7 @@ func cutValue(s string) (value, rest string) {
 
 // union joins lists of scopes, keeping their order and dropping repeats.
 func union(lists ...string) string {
-	seen := map[string]bool{}
-	return strings.Join(slices.DeleteFunc(strings.Fields(strings.Join(lists, " ")), func(scope string) bool {
-		repeated := seen[scope]
-		seen[scope] = true
-		return repeated
-	}), " ")
+	return strings.Join(text.Distinct(strings.Fields(strings.Join(lists, " "))), " ")
 }
 
 func covers(held, wanted string) bool { return union(held, wanted) == union(held) }

@@ -96,7 +96,7 @@ func (f Field) several(line string) (rawjson.Value, error) {
 		}
 		values = append(values, string(value))
 	}
-	return rawjson.Value("[" + strings.Join(distinct(values), ",") + "]"), nil
+	return rawjson.Value("[" + strings.Join(text.Distinct(values), ",") + "]"), nil
 }
 
 func (f Field) single(line string) (rawjson.Value, error) {

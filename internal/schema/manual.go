@@ -116,7 +116,7 @@ func (p property) facts() []string {
 	if kindOf(p.preset) != kindNull {
 		facts = append(facts, "default "+string(rawjson.Compact(p.preset)))
 	}
-	return distinct(append(facts, p.shape.limits()...))
+	return text.Distinct(append(facts, p.shape.limits()...))
 }
 
 func (s shape) limits() (all []string) {

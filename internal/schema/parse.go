@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/patchbay-mcp/patchbay/internal/rawjson"
+	"github.com/patchbay-mcp/patchbay/internal/text"
 )
 
 const (
@@ -256,8 +257,8 @@ func merge(a, b *variant) *variant {
 	v.closed = a.closed || b.closed
 	v.extra, v.items = cmp.Or(a.extra, b.extra), cmp.Or(a.items, b.items)
 	v.limits = slices.Concat(a.limits, b.limits)
-	v.required = distinct(slices.Concat(a.required, b.required))
-	v.names = distinct(slices.Concat(a.names, b.names))
+	v.required = text.Distinct(slices.Concat(a.required, b.required))
+	v.names = text.Distinct(slices.Concat(a.names, b.names))
 	v.properties = make(map[string]*node, len(v.names))
 	maps.Copy(v.properties, a.properties)
 	for name, property := range b.properties {
@@ -273,15 +274,6 @@ func merge(a, b *variant) *variant {
 		v.tuple = b.tuple
 	}
 	return &v
-}
-
-func distinct(words []string) []string {
-	seen := make(map[string]bool, len(words))
-	return slices.DeleteFunc(words, func(word string) bool {
-		again := seen[word]
-		seen[word] = true
-		return again
-	})
 }
 
 // target returns the node that a $ref names, which has no raw form if the reference leaves the document.

@@ -79,13 +79,13 @@ func flatten(root rawjson.Object, alternatives shape) (flat rawjson.Object, note
 	}
 	var properties rawjson.Object
 	var required []string
-	for _, name := range distinct(names) {
+	for _, name := range text.Distinct(names) {
 		properties = append(properties, rawjson.Member{Key: name, Value: unite(definitions[name])})
 		if requiredBy[name] == len(objects) {
 			required = append(required, name)
 		}
 	}
-	if groups = distinct(groups); len(groups) > 1 {
+	if groups = text.Distinct(groups); len(groups) > 1 {
 		notes = []string{"Give the arguments of one of these groups: " + strings.Join(groups, " or ") + "."}
 	}
 	return withRequired(flat.With("properties", properties.Bytes()), required), notes
@@ -108,7 +108,7 @@ func unite(definitions []*node) rawjson.Value {
 	for _, definition := range definitions {
 		texts = append(texts, string(rawjson.Compact(definition.raw)))
 	}
-	switch texts = distinct(texts); len(texts) {
+	switch texts = text.Distinct(texts); len(texts) {
 	case 0:
 		return rawjson.Value("{}")
 	case 1:
@@ -178,7 +178,7 @@ func (p *parser) mendKeyword(keyword string, value rawjson.Value, depth int) raw
 			return nil
 		}
 	case "required":
-		if names := distinct(stringsOf(value)); len(names) != len(slices.Collect(rawjson.Elements(value))) {
+		if names := text.Distinct(stringsOf(value)); len(names) != len(slices.Collect(rawjson.Elements(value))) {
 			return rawjson.Encode(names)
 		}
 	case "items", "additionalProperties", "not":
@@ -227,7 +227,7 @@ func mendType(value rawjson.Value) rawjson.Value {
 		given = stringsOf(value)
 	}
 	misnamed := func(name string) bool { return !slices.Equal(typeNames(kindNamed(name)), []string{name}) }
-	if len(given) > 0 && !slices.ContainsFunc(given, misnamed) && len(distinct(slices.Clone(given))) == len(given) {
+	if len(given) > 0 && !slices.ContainsFunc(given, misnamed) && len(text.Distinct(slices.Clone(given))) == len(given) {
 		return value
 	}
 	types := parseTypes(value)

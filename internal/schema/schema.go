@@ -13,9 +13,6 @@ import (
 // Schema is the parsed form of an input schema. It never changes, so it can be kept and shared.
 type Schema struct{ root *node }
 
-// Signature is [Schema.Signature] for a schema that is used once.
-func Signature(name string, inputSchema []byte) string { return Parse(inputSchema).Signature(name) }
-
 // A node is one schema within the whole. Nodes form a graph, which has cycles if the schema is recursive.
 type node struct {
 	raw   rawjson.Value

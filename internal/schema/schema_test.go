@@ -46,7 +46,7 @@ func TestSignature(t *testing.T) {
 		`{"properties":{"a/b":{"type":"boolean"},"c":{"$ref":"#/properties/a~1b"},"d":{"$ref":"https://example.com/s.json"}}}`:                         `f("a/b"?: boolean, c?: boolean, d?: any)`,
 		`{"properties":{"a\u001b[2J\n":{"enum":["x\ny"]}}}`:                                                                                            `f("a\x1b[2J\n"?: "x\ny")`,
 	} {
-		if got := Signature("f", []byte(schema)); got != want {
+		if got := Parse([]byte(schema)).Signature("f"); got != want {
 			t.Errorf("%s\n got %s\nwant %s", schema, got, want)
 		}
 	}
@@ -111,7 +111,7 @@ func TestCheck(t *testing.T) {
 		problem := ""
 		if err != nil {
 			problem = err.Error()
-			if !errors.Is(err, fault.Usage) || fault.From(err).Hint != "usage: "+Signature("", []byte(test.schema)) {
+			if !errors.Is(err, fault.Usage) || fault.From(err).Hint != "usage: "+Parse([]byte(test.schema)).Signature("") {
 				t.Errorf("%s: got %#v, want a usage error with the signature", test.arguments, err)
 			}
 		}

@@ -30,7 +30,7 @@ func (s *Schema) Signature(name string) string {
 				forms = append(forms, w.members(v))
 			}
 		}
-		return strings.Join(distinct(forms), " | ")
+		return strings.Join(text.Distinct(forms), " | ")
 	})
 	return text.Line(name) + "(" + line + ")"
 }
@@ -93,7 +93,7 @@ func (v *variant) listed(limit int) []property {
 		isRequired[name] = v.needs(name)
 	}
 	var all []property
-	for _, name := range distinct(slices.Concat(v.names[:min(len(v.names), limit)], required)) {
+	for _, name := range text.Distinct(slices.Concat(v.names[:min(len(v.names), limit)], required)) {
 		p := property{v.member(name), name, isRequired[name]}
 		if p.node == nil {
 			p.node = &node{}
@@ -118,7 +118,7 @@ func (w *writer) alternatives(s shape, optional bool) []string {
 			parts = append(parts, w.types(v)...)
 		}
 	}
-	if parts = distinct(parts); optional && len(parts) > 1 {
+	if parts = text.Distinct(parts); optional && len(parts) > 1 {
 		parts = slices.DeleteFunc(parts, func(part string) bool { return part == "null" })
 	}
 	return parts
@@ -180,7 +180,7 @@ func listChoices(choices []Choice, limit int) string {
 	if len(choices) > limit {
 		parts = append(parts, "…")
 	}
-	return strings.Join(distinct(parts), "|")
+	return strings.Join(text.Distinct(parts), "|")
 }
 
 // label quotes a key that could be mistaken for the punctuation around it.

@@ -61,7 +61,7 @@ func (x *Index) offerLinks(c *concept, key string, weight, rarest float32) {
 
 func (x *Index) offerTranslations(c *concept, english []string) {
 	weight := float32(1)
-	for _, meaning := range distinct(english) {
+	for _, meaning := range text.Distinct(english) {
 		x.offerWithLinks(c, stem(meaning), weight)
 		weight = translationWeight
 	}

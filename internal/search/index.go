@@ -5,6 +5,8 @@ import (
 	"math"
 	"slices"
 	"strings"
+
+	"github.com/patchbay-mcp/patchbay/internal/text"
 )
 
 // Document is one tool.
@@ -65,14 +67,14 @@ type posting struct {
 
 // Search returns the positions of the matching documents, best first, and none if nothing is relevant.
 func (x *Index) Search(query Query) []int {
-	text, allowed := strings.TrimSpace(query.Text), x.serversCalled(query.Server)
-	if list, ok := selection(text); ok {
+	typed, allowed := strings.TrimSpace(query.Text), x.serversCalled(query.Server)
+	if list, ok := selection(typed); ok {
 		found, _ := x.selectTools(list, allowed)
 		return found
 	}
-	found := x.rank(x.interpret(text, allowed, query.Server != ""))
-	if exact := x.toolsCalled(text, allowed); exact != nil {
-		found = distinct(slices.Concat(exact, found))
+	found := x.rank(x.interpret(typed, allowed, query.Server != ""))
+	if exact := x.toolsCalled(typed, allowed); exact != nil {
+		found = text.Distinct(slices.Concat(exact, found))
 	}
 	if query.Limit > 0 {
 		found = found[:min(len(found), query.Limit)]

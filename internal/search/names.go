@@ -3,6 +3,8 @@ package search
 import (
 	"slices"
 	"strings"
+
+	"github.com/patchbay-mcp/patchbay/internal/text"
 )
 
 // longestName is far past any real name. It bounds the work of trying each place where one could split.
@@ -58,12 +60,12 @@ func selection(text string) (list string, ok bool) {
 
 // selectTools returns the tools in a list of names, in the list's order.
 func (x *Index) selectTools(list string, allowed serverSet) (found []int, unknown []string) {
-	for _, entry := range distinct(strings.Split(list, ",")) {
+	for _, entry := range text.Distinct(strings.Split(list, ",")) {
 		if tools := x.toolsCalled(strings.TrimSpace(entry), allowed); tools != nil {
 			found = append(found, tools...)
 			continue
 		}
-		for _, name := range distinct(strings.Fields(entry)) { // Models also separate names with spaces, and quote them.
+		for _, name := range text.Distinct(strings.Fields(entry)) { // Models also separate names with spaces, and quote them.
 			name = strings.Trim(name, "\"'`")
 			tools := x.toolsCalled(name, allowed)
 			if found = append(found, tools...); tools == nil {
@@ -71,7 +73,7 @@ func (x *Index) selectTools(list string, allowed serverSet) (found []int, unknow
 			}
 		}
 	}
-	return distinct(found), distinct(unknown)
+	return text.Distinct(found), text.Distinct(unknown)
 }
 
 // toolsCalled returns the tools that one name stands for. Case matters only where it tells tools apart.
@@ -114,14 +116,4 @@ func (x *Index) toolsSpelled(name string, allowed serverSet, same func(a, b stri
 		collect(name, func(t tool) bool { return same(t.name, name) })
 	}
 	return found
-}
-
-// distinct drops repeats in place, keeping the order.
-func distinct[T comparable](list []T) []T {
-	seen := make(map[T]bool, len(list))
-	return slices.DeleteFunc(list, func(item T) bool {
-		repeated := seen[item]
-		seen[item] = true
-		return repeated
-	})
 }

@@ -91,3 +91,13 @@ func Command(verb, name string, flags ...string) string {
 	}
 	return "patchbay " + verb + " " + strings.Join(words, " ")
 }
+
+// Distinct drops repeats in place, keeping the order.
+func Distinct[T comparable](list []T) []T {
+	seen := make(map[T]bool, len(list))
+	return slices.DeleteFunc(list, func(item T) bool {
+		repeated := seen[item]
+		seen[item] = true
+		return repeated
+	})
+}

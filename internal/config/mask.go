@@ -4,6 +4,8 @@ import (
 	"net/url"
 	"slices"
 	"strings"
+
+	"github.com/patchbay-mcp/patchbay/internal/rawjson"
 )
 
 const (
@@ -13,7 +15,8 @@ const (
 	shortestSecret = 4
 )
 
-// Mask hides each of secrets in a text, such as an error or a server's stderr.
+// Mask hides each of secrets in a text, such as an error or a server's stderr. If the text was cut short in
+// the middle of one, the part before the ellipsis is hidden too.
 func Mask(text string, secrets []string) string {
 	var spans []span
 	for _, secret := range secrets {
@@ -25,8 +28,28 @@ func Mask(text string, secrets []string) string {
 			from += found + len(secret)
 			spans = append(spans, span{start: from - len(secret), end: from})
 		}
+		spans = append(spans, cutShort(text, secret)...)
 	}
 	return replaceSpans(text, merge(spans), func(string) string { return masked })
+}
+
+// cutShort finds each start of secret that runs up to an ellipsis.
+func cutShort(text, secret string) (spans []span) {
+	const ellipsis = "…"
+	end := 0
+	for part := range strings.SplitSeq(text, ellipsis) {
+		if end += len(part); end == len(text) {
+			break
+		}
+		for n := min(len(part), len(secret)); n >= shortestSecret; n-- {
+			if strings.HasSuffix(part, secret[:n]) {
+				spans = append(spans, span{start: end - n, end: end})
+				break
+			}
+		}
+		end += len(ellipsis)
+	}
+	return spans
 }
 
 func replaceSpans(text string, spans []span, replace func(string) string) string {
@@ -103,7 +126,13 @@ func (e *Entry) secrets(variables []string) []string {
 	for _, secret := range found {
 		if secret = strings.TrimSpace(secret); len(secret) >= shortestSecret && !harmless(secret) && !hasReference(secret) {
 			decoded, _ := url.PathUnescape(secret)
-			secrets = append(secrets, secret, url.QueryEscape(secret), url.PathEscape(secret), decoded)
+			quoted := rawjson.Quote(secret)
+			secrets = append(secrets, secret, url.QueryEscape(secret), url.PathEscape(secret), decoded, string(quoted[1:len(quoted)-1]))
+			for line := range strings.Lines(secret) { // A log is masked as its lines come, and a private key has many.
+				if line = strings.TrimSpace(line); opaque(line) {
+					secrets = append(secrets, line)
+				}
+			}
 		}
 	}
 	slices.Sort(secrets)

@@ -92,3 +92,16 @@ func TestMaskLeavesNoSecret(t *testing.T) {
 		}
 	})
 }
+
+func TestMaskKnowsWhatBecomesOfASecret(t *testing.T) {
+	e := Entry{Env: []Pair{{"PASSWORD", `pa"ss\word`}, {"KEY", "MIIEvQ1\r\nBADANB2"}}}
+	for said, want := range map[string]string{
+		`{"password":"pa\"ss\\word"}`: `{"password":"***"}`,
+		"key: BADANB2\n":              "key: ***\n",
+		`wait… got pa"ss\w… from pa…`: "wait… got ***… from pa…",
+	} {
+		if got := Mask(said, e.secrets(nil)); got != want {
+			t.Errorf("got  %s\nwant %s", got, want)
+		}
+	}
+}

@@ -62,13 +62,14 @@ func validHeader(name, value string) bool {
 
 // NewClient returns the client for one remote server. It reads nothing and contacts nothing until its first request.
 // A final 401 or 403 comes back as an error, and refused is called when the provider refuses the refresh token.
-func NewClient(store Store, account Account, launch config.Launch, refused func(error)) (*http.Client, error) {
+// sending gets the secrets of each request that launch does not hold, so that the caller can mask them in answers.
+func NewClient(store Store, account Account, launch config.Launch, refused func(error), sending func([]string)) (*http.Client, error) {
 	server, err := newRemote(store, account, launch)
 	if err != nil {
 		return nil, err
 	}
 	return &http.Client{
-		Transport:     &authorizer{remote: server, tokens: keeper{remote: server, refused: refused}},
+		Transport:     &authorizer{remote: server, tokens: keeper{remote: server, refused: refused}, sending: sending},
 		CheckRedirect: checkRedirect,
 	}, nil
 }
@@ -77,6 +78,7 @@ func NewClient(store Store, account Account, launch config.Launch, refused func(
 type authorizer struct {
 	*remote
 	tokens   keeper
+	sending  func(secrets []string)
 	admitted atomic.Bool // whether the server has accepted any request
 }
 
@@ -164,6 +166,7 @@ func (a *authorizer) attempt(r *http.Request, body io.ReadCloser, c credentials)
 	if c.token != "" {
 		r.Header.Set("Authorization", "Bearer "+c.token)
 	}
+	a.sending(c.secrets())
 	response, err := a.network.RoundTrip(r)
 	switch {
 	case err != nil:
@@ -187,7 +190,7 @@ func rewind(r *http.Request) (body io.ReadCloser, ok bool) {
 	return body, err == nil
 }
 
-// secrets lists the values that only this package knows of, and that nothing above it could mask.
+// secrets lists the values that are not in the entry.
 func (c credentials) secrets() []string {
 	if c.token == "" {
 		return c.printed

@@ -93,7 +93,7 @@ func TestEntryCannotBreakTheProtocolsHeaders(t *testing.T) {
 	w.same(strings.Contains(got, "Content-Type: application/json") && strings.Contains(got, "User-Agent: mine"), true)
 
 	w.launch.Headers = map[string]string{"X-Key": oauthtest.Marker + "\r\nX-More: 1"}
-	_, err = NewClient(w.store, w.account, w.launch, nil)
+	_, err = NewClient(w.store, w.account, w.launch, nil, nil)
 	w.fails(err, fault.Unreachable, "X-Key")
 }
 

@@ -99,7 +99,7 @@ func (w *world) login(request Request) error {
 
 // client stands for one process: it shares only the store with any other.
 func (w *world) client() *http.Client {
-	client, err := NewClient(w.store, w.account, w.launch, func(error) { w.refusals.Add(1) })
+	client, err := NewClient(w.store, w.account, w.launch, func(error) { w.refusals.Add(1) }, func([]string) {})
 	w.must(err)
 	w.Cleanup(client.CloseIdleConnections)
 	return client

@@ -7,10 +7,12 @@ import (
 	"fmt"
 	"io"
 	"time"
+	"unicode/utf8"
 
 	"github.com/patchbay-mcp/patchbay/internal/child"
 	"github.com/patchbay-mcp/patchbay/internal/config"
 	"github.com/patchbay-mcp/patchbay/internal/jsonrpc"
+	"github.com/patchbay-mcp/patchbay/internal/text"
 )
 
 const (
@@ -18,6 +20,8 @@ const (
 	farewell = 250 * time.Millisecond
 	// lastGasp is how long a process's exit and the end of its output may lie apart.
 	lastGasp = time.Second
+	// maxStray is how many characters are logged of a line that is not protocol.
+	maxStray = 2000
 )
 
 // Stdio runs a server as a child process and speaks to it in lines.
@@ -56,7 +60,7 @@ func (s *Stdio) read() error {
 		}
 		err = jsonrpc.ParseEach(withoutBOM(line), receive)
 		if err != nil && len(line) > 0 {
-			_, _ = fmt.Fprintf(s.Log, "[stdout] %.2000s\n", line)
+			_, _ = fmt.Fprintf(s.Log, "[stdout] %s\n", text.Cut(string(line[:min(len(line), maxStray*utf8.UTFMax+1)]), maxStray))
 		}
 		// The broken message may be the answer that a caller is waiting for, and there is no telling which.
 		if errors.Is(err, jsonrpc.ErrMalformed) {

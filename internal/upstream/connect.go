@@ -116,7 +116,7 @@ func (u *Upstream) handshake(ctx context.Context, elicits bool) (*mcp.Client, er
 		}
 		return mcp.Connect(ctx, options)
 	}
-	web, err := oauth.NewClient(u.spec.Store, u.spec.Account, launch, u.refused)
+	web, err := oauth.NewClient(u.spec.Store, u.spec.Account, launch, u.refused, u.secrets.add)
 	if err != nil {
 		return nil, err
 	}

@@ -116,7 +116,7 @@ func (u *Upstream) retireLocked(l *link, failure error, why string) bool {
 func (u *Upstream) drop(l *link, cause error) {
 	failure := u.explain(cause)
 	u.mu.Lock()
-	dropped := u.retireLocked(l, failure, u.mask(cause.Error()))
+	dropped := u.retireLocked(l, failure, u.secrets.mask(cause.Error()))
 	if dropped && u.spec.Launch.Type != config.Stdio && !unauthorized(cause) {
 		u.spawnLocked(u.reconnect)
 	}

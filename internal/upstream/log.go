@@ -11,7 +11,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/patchbay-mcp/patchbay/internal/config"
 	"github.com/patchbay-mcp/patchbay/internal/rawjson"
 	"github.com/patchbay-mcp/patchbay/internal/text"
 )
@@ -32,7 +31,7 @@ func LogPath(cacheDir, root, name string) string {
 // since a server whose stderr is not drained stops.
 type logFile struct {
 	path    string
-	secrets []string
+	secrets *secretSet
 
 	mu      sync.Mutex
 	file    *os.File
@@ -47,10 +46,10 @@ func (l *logFile) Write(data []byte) (int, error) {
 	defer l.mu.Unlock()
 	l.partial = append(l.partial, data...)
 	whole := bytes.LastIndexByte(l.partial, '\n') + 1
-	lines := config.Mask(string(l.partial[:whole]), l.secrets)
+	lines := l.secrets.mask(string(l.partial[:whole]))
 	if l.partial = l.partial[whole:]; len(l.partial) > maxLogLine {
 		// The end stays behind, as it may be the start of a secret.
-		masked := config.Mask(string(l.partial), l.secrets)
+		masked := l.secrets.mask(string(l.partial))
 		cut := max(len(masked)-maxLogLine/2, 0)
 		lines, l.partial = lines+masked[:cut]+"\n", []byte(masked[cut:])
 	}
@@ -108,13 +107,13 @@ func (l *logFile) begin() {
 func (l *logFile) note(format string, args ...any) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.appendLocked(stamped(config.Mask(fmt.Sprintf(format, args...), l.secrets)))
+	l.appendLocked(stamped(l.secrets.mask(fmt.Sprintf(format, args...))))
 }
 
 // message records a log message that came by the protocol.
 func (l *logFile) message(params rawjson.Value) {
 	data := rawjson.Get(params, "data")
-	words := config.Mask(cmp.Or(rawjson.String(data), string(data)), l.secrets)
+	words := l.secrets.mask(cmp.Or(rawjson.String(data), string(data)))
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.appendLocked(fmt.Sprintf("[%.20s] %s\n", rawjson.String(rawjson.Get(params, "level")), text.Cut(words, maxLogLine)))
@@ -125,7 +124,7 @@ func (l *logFile) tail() string {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	lines := slices.Clip(l.last)
-	if rest := strings.TrimSpace(config.Mask(string(l.partial), l.secrets)); rest != "" {
+	if rest := strings.TrimSpace(l.secrets.mask(string(l.partial))); rest != "" {
 		lines = append(lines, strings.ToValidUTF8(rest[max(len(rest)-tailWidth, 0):], ""))
 	}
 	if len(lines) == 0 {
@@ -143,7 +142,7 @@ func (l *logFile) forgetTail() {
 
 func (l *logFile) flushLocked() {
 	if len(l.partial) > 0 {
-		l.appendLocked(config.Mask(string(l.partial), l.secrets) + "\n")
+		l.appendLocked(l.secrets.mask(string(l.partial)) + "\n")
 		l.partial = nil
 	}
 }

@@ -96,10 +96,10 @@ func (u *Upstream) judge(err error) error {
 	if errors.Is(err, mcp.ErrClosed) {
 		err = fmt.Errorf("%w, since its entry changed or patchbay is ending", errStopped)
 	}
-	switch {
-	case isAnswer(err):
-		failure := fault.New(fault.Failure, "%w", err)
-		failure.Message = u.mask(failure.Message)
+	switch refusal, answered := errors.AsType[*jsonrpc.Error](err); {
+	case answered:
+		failure := fault.New(fault.Failure, "%w", errors.Join(u.secrets.maskRefusal(*refusal), err))
+		failure.Message = u.secrets.mask(err.Error())
 		return failure
 	case errors.Is(err, jsonrpc.ErrUndelivered):
 		return u.explain(err)
@@ -118,7 +118,7 @@ func (u *Upstream) explain(cause error) *fault.Error {
 	if failure.Kind != fault.NeedsAuth {
 		failure.Kind = fault.Unreachable
 	}
-	failure.Message = u.mask(failure.Message)
+	failure.Message = u.secrets.mask(failure.Message)
 	if tail := u.log.tail(); tail != "" && !errors.Is(cause, errStopped) && !errors.Is(cause, errTimedOut) {
 		failure.Message += "\n" + tail
 	}
@@ -127,8 +127,6 @@ func (u *Upstream) explain(cause error) *fault.Error {
 	}
 	return failure
 }
-
-func (u *Upstream) mask(message string) string { return config.Mask(message, u.spec.Launch.Secrets) }
 
 // named says which server a failure is about. A context's own error stays as it is.
 func (u *Upstream) named(err error) error {

@@ -40,10 +40,11 @@ var errStopped = errors.New("the server was stopped")
 // Upstream is one server as one definition, environment and account see it.
 // Its methods may be called from many goroutines.
 type Upstream struct {
-	spec Spec
-	id   identity
-	pool *Pool
-	log  *logFile
+	spec    Spec
+	id      identity
+	pool    *Pool
+	log     *logFile
+	secrets secretSet
 
 	life       context.Context
 	end        context.CancelFunc
@@ -69,7 +70,8 @@ type Upstream struct {
 
 func newUpstream(pool *Pool, spec Spec, id identity) *Upstream {
 	u := &Upstream{spec: spec, id: id, pool: pool, gone: make(chan struct{}), watchers: map[*func(Change)]struct{}{}}
-	u.log = &logFile{path: LogPath(spec.CacheDir, spec.Root, spec.Name), secrets: spec.Launch.Secrets}
+	u.secrets.configured = spec.Launch.Secrets
+	u.log = &logFile{path: LogPath(spec.CacheDir, spec.Root, spec.Name), secrets: &u.secrets}
 	u.life, u.end = context.WithCancel(context.Background())
 	for kind := range u.fetching {
 		u.fetching[kind] = make(chan struct{}, 1)

@@ -130,7 +130,7 @@ func TestLogMasksASecretHoweverItIsSplit(t *testing.T) {
 	const secret = "correct-horse-battery"
 	for _, filler := range []int{0, maxLogLine - 10, 3 * maxLogLine} {
 		for cut := range len(secret) {
-			log := &logFile{path: filepath.Join(t.TempDir(), "log"), secrets: []string{secret}}
+			log := &logFile{path: filepath.Join(t.TempDir(), "log"), secrets: &secretSet{configured: []string{secret}}}
 			fmt.Fprint(log, strings.Repeat(".", filler), secret[:cut])
 			fmt.Fprint(log, secret[cut:], "!")
 			tail := log.tail()

@@ -32,6 +32,16 @@ func TestParseTellsNoiseFromDamage(t *testing.T) {
 	}
 }
 
+func TestNestingIsRefusedByItsLimit(t *testing.T) {
+	nested := func(levels int) error {
+		_, err := Parse([]byte(`{"jsonrpc":"2.0","id":1,"result":` + strings.Repeat("[", levels-1) + strings.Repeat("]", levels-1) + "}"))
+		return err
+	}
+	if at, past := nested(10_000), nested(10_001); at != nil || past == nil || !strings.Contains(past.Error(), "limit of 10,000 levels") {
+		t.Errorf("at the limit: %v; past it: %v", at, past)
+	}
+}
+
 func FuzzFraming(f *testing.F) {
 	f.Add([]byte(`{"jsonrpc":"2.0","id":1,"method":"a","params":{"n":` + "\r\n" + `1e999}}`))
 	f.Add([]byte(`[{"jsonrpc":"2.0","id":"x","error":{"code":1,"message":"\ud800","data":[` + "\n" + `]}},7]`))

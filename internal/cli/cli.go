@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"slices"
 	"sync"
 	"syscall"
 	"time"
@@ -26,6 +27,7 @@ type app struct {
 	options  patchbay.Options // complete, flags included, by the time a command runs
 	json     bool
 	noDaemon bool
+	dirGiven bool // by -C
 
 	guard func() // starts catching signals, before anything that a sudden end would leave half done
 
@@ -65,6 +67,9 @@ func (a *app) run(ctx context.Context, args []string) int {
 	}
 	root.SetArgs(args)
 	err := root.ExecuteContext(ctx)
+	if errors.Is(err, fault.Usage) { // Parsing stops at a bad flag, which may stand before --json.
+		a.json = a.json || slices.Contains(args[:slices.Index(append(slices.Clip(args), "--"), "--")], "--json")
+	}
 	a.closeHosts()
 	return a.report(ctx, errors.Join(err, a.stdout.failure()))
 }
@@ -92,6 +97,7 @@ func (a *app) report(ctx context.Context, err error) int {
 	}
 	failure := fault.From(err)
 	if a.json {
+		failure.Hint = a.pasteable(failure.Hint)
 		a.stderr.json(rawjson.Encode(map[string]*fault.Error{"error": failure}))
 	} else {
 		a.stderr.printf("%s %s\n", a.stderr.paint(red, "patchbay:"), text.Printable(failure.Message))

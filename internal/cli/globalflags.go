@@ -79,7 +79,7 @@ func (a *app) changeDir(dir string) error {
 	if dir == "" {
 		return nil
 	}
-	a.options.Dir = a.path(dir)
+	a.options.Dir, a.dirGiven = a.path(dir), true
 	if info, err := os.Stat(a.options.Dir); err != nil || !info.IsDir() {
 		return fault.New(fault.Usage, "-C %s: there is no such folder", dir)
 	}

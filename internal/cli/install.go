@@ -25,7 +25,6 @@ type installation struct {
 	*app
 	scope                 config.Scope
 	dryRun, remove, trust bool
-	dirGiven              bool
 	root                  string
 }
 
@@ -45,7 +44,7 @@ func (a *app) installCommand() *cobra.Command {
 	cmd.Flags().BoolVar(&in.remove, "remove", false, "take out what install wrote")
 	cmd.Flags().BoolVar(&in.trust, "trust", false, "trust this folder, as patchbay trust does")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		in.scope, in.dirGiven, in.root = scope.value, cmd.Flags().Changed("directory"), config.FindFolders(a.options.Dir).Root
+		in.scope, in.root = scope.value, config.FindFolders(a.options.Dir).Root
 		if client, known := clients.Find(args[0]); known {
 			return in.forClient(cmd.Context(), client)
 		}

@@ -24,8 +24,16 @@ func (a *app) warn(format string, args ...any) {
 
 func (a *app) hint(hint string) {
 	if hint != "" {
-		a.stderr.printf("%s %s\n", a.stderr.paint(cyan, "hint:"), text.Printable(hint))
+		a.stderr.printf("%s %s\n", a.stderr.paint(cyan, "hint:"), text.Printable(a.pasteable(hint)))
 	}
+}
+
+// pasteable repeats -C in a hint's command, which would otherwise act on the project that the shell is in.
+func (a *app) pasteable(hint string) string {
+	if !a.dirGiven || strings.Contains(hint, "patchbay -C ") {
+		return hint
+	}
+	return strings.ReplaceAll(hint, ": patchbay ", ": patchbay -C "+text.ShellWord(a.options.Dir)+" ")
 }
 
 // done says what a command did, unless JSON is to say it.

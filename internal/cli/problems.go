@@ -50,6 +50,6 @@ func (a *app) printHint(indent, hint string) {
 		hint = strings.TrimPrefix(hint, "ask the user to ")
 	}
 	if hint != "" {
-		a.stdout.printf("%s%s %s\n", indent, a.stdout.paint(cyan, "hint:"), text.Line(hint))
+		a.stdout.printf("%s%s %s\n", indent, a.stdout.paint(cyan, "hint:"), strings.ReplaceAll(text.Printable(a.pasteable(hint)), "\n", " "))
 	}
 }

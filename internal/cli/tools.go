@@ -150,6 +150,6 @@ func (a *app) printManual(tool patchbay.Tool) {
 	input := schema.Parse(tool.InputSchema)
 	section("Arguments:", input.Manual())
 	section("Returns:", schema.Parse(rawjson.Get(tool.Definition, "outputSchema")).Manual())
-	example := append([]string{"patchbay", "call", text.ShellWord(text.Line(dottedName(tool)))}, input.Example()...)
+	example := append([]string{text.Command("call", dottedName(tool))}, input.Example()...)
 	section("Usage:", "  "+strings.Join(example, " ")+"\n")
 }

@@ -37,7 +37,7 @@ func (s *Sources) pluginSwitches() (ids []string, states map[string]switchState)
 			on := rawjson.True(value)
 			if on && settings.OnlyRestricts {
 				if !states[id].on && !s.Trust.Key {
-					s.warn(settings.doc, value, TrustHint, "enabledPlugins cannot switch on %s until the folder is trusted", id)
+					s.warn(settings.doc, value, s.Folders.TrustHint(), "enabledPlugins cannot switch on %s until the folder is trusted", id)
 				}
 				continue
 			}

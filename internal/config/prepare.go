@@ -153,7 +153,7 @@ func (s *Sources) prepareRemote(d *Definition, e *Entry) {
 		return
 	}
 	if (d.Scope == Project || d.Scope == Local) && !s.Trust.Key {
-		d.warn(TrustHint, "headersHelper is not run until the folder is trusted")
+		d.warn(s.Folders.TrustHint(), "headersHelper is not run until the folder is trusted")
 		return
 	}
 	d.Launch.Helper = s.helper(d, e.URL)

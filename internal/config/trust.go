@@ -5,10 +5,14 @@ import (
 	"slices"
 
 	"github.com/patchbay-mcp/patchbay/internal/rawjson"
+	"github.com/patchbay-mcp/patchbay/internal/text"
 )
 
-// TrustHint is worded for a model too, which must not trust a folder by itself.
-const TrustHint = "ask the user to run: patchbay trust"
+// TrustHint is worded for a model too, which must not trust a folder by itself. It names the folder,
+// since whoever reads it in another program's window may paste it anywhere.
+func (f Folders) TrustHint() string {
+	return "ask the user to run: patchbay trust " + text.ShellWord(f.Root)
+}
 
 // Grants are the folders that were trusted with patchbay trust.
 type Grants struct {

@@ -92,7 +92,7 @@ func (r *resolver) judge(c Candidate) (verdict Verdict, reason, hint string) {
 	case c.Entry.Disabled:
 		return Disabled, `by "disabled" in ` + config.Place(c.File, c.Line), `remove "disabled" from the entry`
 	case ownProgram && !r.Trust.Folder:
-		return Untrusted, "it would start a program in " + r.Folders.Root + ", which is not trusted", config.TrustHint
+		return Untrusted, "it would start a program in " + r.Folders.Root + ", which is not trusted", r.Folders.TrustHint()
 	case c.Launch.Type != config.Stdio && strings.TrimSpace(c.Entry.URL) == "":
 		return NotConfigured, "its url is empty", "fill in the url in " + config.Place(c.File, c.Line)
 	}

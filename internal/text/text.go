@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 	"unicode"
@@ -68,7 +69,11 @@ func ShellWord(s string) string {
 	if s != "" && !strings.ContainsFunc(s, special) {
 		return s
 	}
-	return "'" + strings.ReplaceAll(s, "'", `'\''`) + "'"
+	if !strings.ContainsFunc(s, func(r rune) bool { return !unicode.IsPrint(r) }) {
+		return "'" + strings.ReplaceAll(s, "'", `'\''`) + "'"
+	}
+	// A hint loses such characters on its way to a terminal, so they are spelt out.
+	return "$'" + strings.ReplaceAll(strings.TrimSuffix(strconv.Quote(s)[1:], `"`), "'", `\'`) + "'"
 }
 
 // Identifier keeps to what is safe in a file name and in any model API's tool names: it replaces each

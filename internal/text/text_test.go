@@ -14,6 +14,7 @@ func TestText(t *testing.T) {
 		{ShellWord("it's $(x)"), `'it'\''s $(x)'`},
 		{Command("login", "my db", "--no-browser"), "patchbay login 'my db' --no-browser"},
 		{Command("login", "-x", "--no-browser"), "patchbay login --no-browser -- -x"},
+		{ShellWord("it's\n\x1b"), `$'it\'s\n\x1b'`},
 		{Identifier("../é x-1", 7), "_____x-"},
 		{Nearest("delete_entity", []string{"create_entities", "delete_entities"}), "delete_entities"},
 		{Nearest("ls", []string{"rm"}), ""},

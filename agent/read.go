@@ -69,16 +69,13 @@ func (t *Toolbox) listedAs(ctx context.Context, uri string, otherwise error) (me
 	if strings.HasPrefix(uri, "@") {
 		return mention.Mention{}, otherwise
 	}
-	for _, cached := range []bool{true, false} {
-		list, err := t.host.Resources(ctx, patchbay.Filter{Cached: cached})
-		if err != nil {
-			return mention.Mention{}, err
-		}
-		if servers := mention.Owners(list.Resources, uri); len(servers) == 1 {
-			return mention.Mention{Server: servers[0], URI: uri}, nil
-		} else if len(servers) > 1 {
-			return mention.Mention{}, fault.From(otherwise).WithHint("it could be a resource of any of: %s", strings.Join(servers, ", "))
-		}
+	switch servers, err := mention.Owners(ctx, t.host.Resources, uri); {
+	case err != nil:
+		return mention.Mention{}, err
+	case len(servers) == 1:
+		return mention.Mention{Server: servers[0], URI: uri}, nil
+	case len(servers) > 1:
+		return mention.Mention{}, fault.From(otherwise).WithHint("it could be a resource of any of: %s", strings.Join(servers, ", "))
 	}
 	return mention.Mention{}, otherwise
 }

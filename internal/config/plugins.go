@@ -210,5 +210,5 @@ func optionText(value rawjson.Value) string {
 	if content, ok := scalarText(value); ok {
 		return content
 	}
-	return strings.Join(stringsOf(value), ",")
+	return strings.Join(rawjson.Strings(value), ",")
 }

@@ -149,13 +149,3 @@ func (s *Sources) warn(doc *Document, value rawjson.Value, hint, format string, 
 		File: doc.File, Line: doc.Line(value), Message: fmt.Sprintf(format, args...), Hint: hint, Severity: Warning,
 	})
 }
-
-// stringsOf returns the strings in a JSON list.
-func stringsOf(list rawjson.Value) (all []string) {
-	for element := range rawjson.Elements(list) {
-		if rawjson.Kind(element) == '"' {
-			all = append(all, rawjson.String(element))
-		}
-	}
-	return all
-}

@@ -38,7 +38,7 @@ func (s *Sources) matchers(doc *Document, key string) (matchers []Matcher) {
 		name, command, url := fields.Get("serverName"), fields.Get("serverCommand"), fields.Get("serverUrl")
 		m := Matcher{Name: rawjson.String(name), URL: expand(rawjson.String(url)), Line: doc.Line(element)}
 		s.checkListedName(doc, key, name)
-		for _, word := range stringsOf(command) {
+		for _, word := range rawjson.Strings(command) {
 			m.Command = append(m.Command, expand(word))
 		}
 		switch {

@@ -153,7 +153,7 @@ func (s *Sources) parseSettings(doc *Document, scope Scope, onlyRestricts bool) 
 	}
 	if scope == Managed {
 		strict := doc.Top.Get("strictPluginOnlyCustomization")
-		if settings.PluginsOnly = switchOf(strict); slices.Contains(stringsOf(strict), "mcp") {
+		if settings.PluginsOnly = switchOf(strict); slices.Contains(rawjson.Strings(strict), "mcp") {
 			settings.PluginsOnly = new(true)
 		}
 		settings.ManagedListOnly = switchOf(doc.Top.Get("allowManagedMcpServersOnly"))
@@ -178,7 +178,7 @@ func switchOf(value rawjson.Value) *bool {
 
 func (t *Settings) readChoices(doc *Document, fields rawjson.Object) error {
 	rejected, err := restriction(doc, fields, RejectedKey, '[')
-	t.Approved, t.Rejected = stringsOf(fields.Get(ApprovedKey)), stringsOf(rejected)
+	t.Approved, t.Rejected = rawjson.Strings(fields.Get(ApprovedKey)), rawjson.Strings(rejected)
 	t.HasChoices = fields.Get(ApprovedKey) != nil || fields.Get(RejectedKey) != nil || fields.Get(ApproveAllKey) != nil
 	if all := fields.Get(ApproveAllKey); all != nil && rawjson.Kind(all) != 'n' {
 		t.ApproveAll = new(rawjson.True(all))
@@ -191,7 +191,7 @@ func (t *Settings) readPermissions(doc *Document) error {
 	fields := rawjson.Open(permissions)
 	deny, denyErr := restriction(doc, fields, "deny", '[')
 	ask, askErr := restriction(doc, fields, "ask", '[')
-	t.DenyRules, t.AskRules = stringsOf(deny), stringsOf(ask)
+	t.DenyRules, t.AskRules = rawjson.Strings(deny), rawjson.Strings(ask)
 	return cmp.Or(err, denyErr, askErr)
 }
 

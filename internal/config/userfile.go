@@ -42,7 +42,7 @@ func (s *Sources) readUserFile(granted Grants) (*userFile, error) {
 	}
 	user := &userFile{Document: doc, own: doc.project(s.Folders.Key)}
 	for _, own := range user.own {
-		s.Disabled = append(s.Disabled, stringsOf(own.fields.Get(DisabledKey))...)
+		s.Disabled = append(s.Disabled, rawjson.Strings(own.fields.Get(DisabledKey))...)
 		s.ProjectKeys = append(s.ProjectKeys, []string{projectsKey, own.key})
 	}
 	s.Trust = s.judgeTrust(doc, granted)

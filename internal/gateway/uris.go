@@ -45,17 +45,14 @@ func (m *merged) locate(ctx context.Context, uri string) (resource, error) {
 	if r, ok := unqualified(uri); ok {
 		return r, nil
 	}
-	for _, cached := range []bool{true, false} {
-		list, err := m.host.Resources(ctx, patchbay.Filter{Cached: cached})
-		if err != nil {
-			return resource{}, err
-		}
-		if servers := mention.Owners(list.Resources, uri); len(servers) == 1 {
-			return resource{servers[0], uri}, nil
-		} else if len(servers) > 1 {
-			return resource{}, fault.New(fault.Usage, "%s could be a resource of any of: %s", uri, strings.Join(servers, ", ")).
-				WithHint("name the server, as in %s", resource{servers[0], uri}.qualified())
-		}
+	switch servers, err := mention.Owners(ctx, m.host.Resources, uri); {
+	case err != nil:
+		return resource{}, err
+	case len(servers) == 1:
+		return resource{servers[0], uri}, nil
+	case len(servers) > 1:
+		return resource{}, fault.New(fault.Usage, "%s could be a resource of any of: %s", uri, strings.Join(servers, ", ")).
+			WithHint("name the server, as in %s", resource{servers[0], uri}.qualified())
 	}
 	return resource{}, &jsonrpc.Error{
 		Code: mcp.CodeLegacyNotFound, Message: "no server lists this resource; ask one for it as " + resource{"SERVER", uri}.qualified(),

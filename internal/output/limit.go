@@ -15,8 +15,8 @@ import (
 )
 
 const (
-	// DefaultTokens is the limit when MAX_MCP_OUTPUT_TOKENS sets none.
-	DefaultTokens = 25_000
+	// defaultTokens is the limit when MAX_MCP_OUTPUT_TOKENS sets none.
+	defaultTokens = 25_000
 	// MaxToolChars is the most that a tool may set as its own limit.
 	MaxToolChars = 500_000
 
@@ -31,17 +31,17 @@ const (
 
 // Limit is how much of a result a model may be given.
 type Limit struct {
-	Tokens    int    // for text and images together; zero means DefaultTokens
+	Tokens    int    // for text and images together; zero means defaultTokens
 	ToolChars int    // the tool's own limit for text, if it has one; its images stay under Tokens
 	Reader    string // the tool that pages a saved result; if empty, only the file is named
 }
 
 // MaxTokens returns the limit that an environment sets.
-func MaxTokens(env environ.Env) int { return env.Positive("MAX_MCP_OUTPUT_TOKENS", DefaultTokens) }
+func MaxTokens(env environ.Env) int { return env.Positive("MAX_MCP_OUTPUT_TOKENS", defaultTokens) }
 
 // Chars returns the limit on text and images together, in characters.
 func (l Limit) Chars() int {
-	return min(cmp.Or(l.Tokens, DefaultTokens), math.MaxInt/charsPerToken) * charsPerToken
+	return min(cmp.Or(l.Tokens, defaultTokens), math.MaxInt/charsPerToken) * charsPerToken
 }
 
 // bytes bounds a result with binary content, whose cost says nothing of its size.

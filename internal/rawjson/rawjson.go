@@ -79,6 +79,16 @@ func String(data []byte) string {
 	return string(unquote(data))
 }
 
+// Strings returns the texts in an array, and leaves out its other elements.
+func Strings(array []byte) (all []string) {
+	for element := range Elements(array) {
+		if Kind(element) == '"' {
+			all = append(all, String(element))
+		}
+	}
+	return all
+}
+
 // True reports whether data is the JSON value true.
 func True(data []byte) bool { return string(data) == "true" }
 

@@ -106,7 +106,7 @@ func (p *parser) own(n *node, keywords rawjson.Object) shape {
 		case "properties":
 			v.readProperties(value, child)
 		case "required":
-			v.required = stringsOf(value)
+			v.required = rawjson.Strings(value)
 		case "additionalProperties":
 			v.readOthers(value, keywords, child)
 		case "items", "prefixItems":
@@ -164,7 +164,7 @@ func parseEnum(values, titles rawjson.Value) (choices []Choice) {
 	for value := range rawjson.Elements(values) {
 		choices = append(choices, Choice{Value: rawjson.Compact(value)})
 	}
-	for i, title := range stringsOf(titles) {
+	for i, title := range rawjson.Strings(titles) {
 		if i < len(choices) {
 			choices[i].Title = title
 		}
@@ -177,7 +177,7 @@ func parseTypes(value rawjson.Value) kinds {
 		return kindNamed(rawjson.String(value))
 	}
 	var all kinds
-	for _, name := range stringsOf(value) {
+	for _, name := range rawjson.Strings(value) {
 		all |= kindNamed(name)
 	}
 	return cmp.Or(all, kindAny)
@@ -202,15 +202,6 @@ func kindNamed(name string) kinds {
 		return kindNull
 	}
 	return kindAny
-}
-
-func stringsOf(array rawjson.Value) (all []string) {
-	for element := range rawjson.Elements(array) {
-		if kindOf(element) == kindString {
-			all = append(all, rawjson.String(element))
-		}
-	}
-	return all
 }
 
 // either returns the shape that allows what any of the branches does.

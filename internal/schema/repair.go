@@ -134,7 +134,7 @@ func dropRefusedKeys(root rawjson.Object) (rawjson.Object, string) {
 		dropped.required = slices.DeleteFunc(s[0].required, func(name string) bool { return !refused(name) })
 	}
 	root = root.With("properties", slices.DeleteFunc(rawjson.Open(root.Get("properties")), refusedKey).Bytes())
-	root = withRequired(root, slices.DeleteFunc(stringsOf(root.Get("required")), refused))
+	root = withRequired(root, slices.DeleteFunc(rawjson.Strings(root.Get("required")), refused))
 	remark := fmt.Sprintf("It also takes these arguments: %s.", fit(func(w *writer) string { return w.members(&dropped) }))
 	return root.With("additionalProperties", nil).With("unevaluatedProperties", nil), remark
 }
@@ -178,7 +178,7 @@ func (p *parser) mendKeyword(keyword string, value rawjson.Value, depth int) raw
 			return nil
 		}
 	case "required":
-		if names := text.Distinct(stringsOf(value)); len(names) != len(slices.Collect(rawjson.Elements(value))) {
+		if names := text.Distinct(rawjson.Strings(value)); len(names) != len(slices.Collect(rawjson.Elements(value))) {
 			return rawjson.Encode(names)
 		}
 	case "items", "additionalProperties", "not":
@@ -224,7 +224,7 @@ func (p *parser) mendElements(schemas rawjson.Value, depth int) rawjson.Value {
 func mendType(value rawjson.Value) rawjson.Value {
 	given := []string{rawjson.String(value)}
 	if kindOf(value) == kindArray {
-		given = stringsOf(value)
+		given = rawjson.Strings(value)
 	}
 	misnamed := func(name string) bool { return !slices.Equal(typeNames(kindNamed(name)), []string{name}) }
 	if len(given) > 0 && !slices.ContainsFunc(given, misnamed) && len(text.Distinct(slices.Clone(given))) == len(given) {

@@ -19,7 +19,7 @@ func (s *Sources) Draft(name string, scope Scope, data []byte) (*Definition, err
 	if deeperThan(data, deepestEntry) {
 		return nil, fault.New(fault.Usage, "the entry is nested more than the limit of %d levels deep", deepestEntry)
 	}
-	entry, notes, err := parseEntryStrictly(data)
+	entry, notes, err := ParseEntryStrict(data)
 	if err != nil {
 		return nil, err
 	}

@@ -57,8 +57,8 @@ func ParseEntry(raw rawjson.Value) (Entry, []Note, error) {
 	return entry, p.notes, nil
 }
 
-// parseEntryStrictly is for entries about to be stored: what ParseEntry would repair is an error.
-func parseEntryStrictly(raw rawjson.Value) (Entry, []Note, error) {
+// ParseEntryStrict is for entries about to be stored: what ParseEntry would repair is an error.
+func ParseEntryStrict(raw rawjson.Value) (Entry, []Note, error) {
 	if !rawjson.Valid(raw) {
 		return Entry{}, nil, fault.New(fault.Usage, "the entry is not valid JSON").WithHint("comments and trailing commas are not allowed")
 	}

@@ -57,10 +57,10 @@ func TestAnInvalidEntryNamesItsField(t *testing.T) {
 }
 
 func TestStrictParsingRefusesRepairsOnly(t *testing.T) {
-	if _, _, err := parseEntryStrictly([]byte(`{"command": "c", "env": {"PORT": 1}}`)); err == nil || !strings.Contains(err.Error(), "env.PORT") {
+	if _, _, err := ParseEntryStrict([]byte(`{"command": "c", "env": {"PORT": 1}}`)); err == nil || !strings.Contains(err.Error(), "env.PORT") {
 		t.Errorf("a number in env: %v", err)
 	}
-	if _, notes, err := parseEntryStrictly([]byte(`{"command": "c", "cwd": "d"}`)); err != nil || len(notes) != 1 {
+	if _, notes, err := ParseEntryStrict([]byte(`{"command": "c", "cwd": "d"}`)); err != nil || len(notes) != 1 {
 		t.Errorf("cwd: %v, %v", notes, err)
 	}
 }

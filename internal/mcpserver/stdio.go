@@ -34,6 +34,9 @@ func (s *Server) ServeStdio(ctx context.Context, from io.Reader, to io.Writer) e
 			return nil, nil
 		}
 		in := newIncoming(m, c.notifier(ctx))
+		if s.isOwnGreeting(in) {
+			return nil, errOwnServer
+		}
 		if !in.isModern() {
 			return c.answer(ctx, in)
 		}
@@ -64,6 +67,21 @@ func (s *Server) ServeStdio(ctx context.Context, from io.Reader, to io.Writer) e
 		writer.Close(serving)
 		return nil
 	}
+}
+
+var errOwnServer = &jsonrpc.Error{Code: jsonrpc.CodeInvalidRequest, Message: "patchbay does not run as one of its own servers"}
+
+// isOwnGreeting reports whether the client that started this server is the same program. A wrapper that
+// clears the environment leaves no other sign, and each copy would start the next without end.
+func (s *Server) isOwnGreeting(in *incoming) bool {
+	var client rawjson.Value
+	switch in.Method {
+	case mcp.Initialize:
+		client = in.Params.Get("clientInfo")
+	case mcp.Discover:
+		client = rawjson.Get(in.Params.Get("_meta"), mcp.MetaClientInfo)
+	}
+	return client != nil && rawjson.String(rawjson.Get(client, "name")) == s.Name
 }
 
 func receive(ctx context.Context, conn *jsonrpc.Conn, writer *jsonrpc.LineWriter, from io.Reader) error {

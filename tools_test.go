@@ -210,3 +210,11 @@ func TestAlwaysLoadYieldsToFalseInEitherPlace(t *testing.T) {
 	loaded := slices.DeleteFunc(slices.Clone(w.tools(w.open(), Filter{}).Tools), func(tool Tool) bool { return !tool.AlwaysLoad })
 	w.equal(ids(loaded), []string{"a__true", "yes__unsaid", "yes__true"})
 }
+
+func TestASecondToolOfOneNameIsLeftOutAndNamed(t *testing.T) {
+	w := newWorld(t, map[string]entry{"s": testServer("-tools-file=tools.json")})
+	w.write(filepath.Join(w.Dir, "tools.json"), []byte(`[{"name":"a"},{"name":"a"},{"name":"a","description":"Another."}]`))
+	list := w.tools(w.open(), Filter{})
+	w.equal(ids(list.Tools), []string{"s__a"})
+	w.equal(list.Omitted, []Omitted{{Server: "s", Name: "a", Reason: "an earlier tool has the same name"}})
+}

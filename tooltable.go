@@ -66,7 +66,7 @@ func (m *member) table(list *upstream.List) *toolTable {
 		item := list.Items[i]
 		tool, entry, why := m.readTool(item, list.Mirrored)
 		if why != "" {
-			t.omitted = append(t.omitted, Omitted{Server: m.Name, Name: item.Name, Reason: why})
+			t.omitted = append(t.omitted, Omitted{Server: m.Name, Name: listedName(item), Reason: why})
 		} else {
 			tool.ID = m.prefix + separator + suffix
 			t.tools = append(t.tools, tool)
@@ -88,12 +88,17 @@ func itemNames(items []mcp.Item) []string {
 	return names
 }
 
+func listedName(item mcp.Item) string { return rawjson.String(rawjson.Get(item.JSON, "name")) }
+
 // readTool opens one definition. A tool that is left out comes with the reason.
 func (m *member) readTool(item mcp.Item, mirrored bool) (tool Tool, entry *toolEntry, omitted string) {
 	rule, reason := m.ToolRule(item.Name)
 	switch {
 	case item.Name == "":
-		return tool, &toolEntry{refusal: fault.New(fault.Usage, "no tool is named")}, "it has no name"
+		if omitted = "it has no name"; listedName(item) != "" {
+			omitted = "an earlier tool has the same name"
+		}
+		return tool, &toolEntry{refusal: fault.New(fault.Usage, "no tool is named")}, omitted
 	case rule == resolve.Deny:
 		return tool, &toolEntry{refusal: m.denial(item.Name, reason)}, reason
 	}

@@ -42,6 +42,10 @@ func (a *app) rootCommand() *cobra.Command {
 		root.AddCommand(markUsageErrors(cmd))
 	}
 	a.addCompletion(root)
+	root.InitDefaultHelpCmd()
+	if help, _, err := root.Find([]string{"help"}); err == nil {
+		help.Args = knownTopic
+	}
 	return root
 }
 

@@ -57,3 +57,11 @@ func markUsageErrors(cmd *cobra.Command) *cobra.Command {
 	}
 	return cmd
 }
+
+// knownTopic keeps help from answering a mistake with the general page.
+func knownTopic(help *cobra.Command, words []string) error {
+	if topic, rest, _ := help.Root().Find(words); topic.HasSubCommands() {
+		return unknownCommand(topic, rest)
+	}
+	return nil
+}

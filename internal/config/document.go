@@ -39,7 +39,7 @@ func ParseDocument(file string, data []byte) (*Document, error) {
 		return d, nil
 	}
 	offset, err := d.index()
-	if err != nil && !errors.Is(err, rawjson.ErrNotObject) && !tooDeep(err) {
+	if err != nil && !errors.Is(err, rawjson.ErrNotObject) && !rawjson.TooDeep(err) {
 		d.Oddity = &Problem{
 			File: d.File, Line: d.lineAt(offset), Severity: Warning,
 			Message: "the file has a comment or a trailing comma, so Claude Code cannot read it",

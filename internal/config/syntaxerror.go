@@ -5,6 +5,8 @@ import (
 	"errors"
 	"io"
 	"strings"
+
+	"github.com/patchbay-mcp/patchbay/internal/rawjson"
 )
 
 // SyntaxError says that a file is not in its format, and names the likely slip on the line where its parser stopped.
@@ -27,7 +29,7 @@ func SyntaxError(file, format string, content []byte, line int, hint string) err
 }
 
 func jsonError(file string, content []byte, line int, cause error) error {
-	if tooDeep(cause) {
+	if rawjson.TooDeep(cause) {
 		return fileError(file, line, "", "the file is nested more than the limit of 10,000 levels deep")
 	}
 	hint := "look for a missing comma, quote or bracket there or on the line before"
@@ -41,9 +43,6 @@ func jsonError(file string, content []byte, line int, cause error) error {
 	}
 	return SyntaxError(file, "JSON", content, line, hint)
 }
-
-// The decoder has no value or type for this error.
-func tooDeep(err error) bool { return strings.Contains(err.Error(), "max depth") }
 
 func lineOf(content []byte, number int) string {
 	for line := range bytes.Lines(content) {

@@ -5,7 +5,6 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
-	"strings"
 
 	"github.com/patchbay-mcp/patchbay/internal/rawjson"
 )
@@ -84,7 +83,7 @@ func Parse(data []byte) (*Message, error) {
 	})
 	switch {
 	case err != nil && rawjson.Kind(data) == '{' && bytes.Contains(data, []byte(`"jsonrpc"`)):
-		if strings.Contains(err.Error(), "max depth") { // The decoder has no value or type for this error.
+		if rawjson.TooDeep(err) {
 			return nil, fmt.Errorf("%w: it is nested more than the limit of 10,000 levels deep", ErrMalformed)
 		}
 		return nil, fmt.Errorf("%w: %.200s", ErrMalformed, err.Error())

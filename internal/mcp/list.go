@@ -1,6 +1,7 @@
 package mcp
 
 import (
+	"bytes"
 	"context"
 	"fmt"
 
@@ -53,7 +54,7 @@ func Listed(method string) (Kind, bool) {
 
 // Item is one entry of a list.
 type Item struct {
-	Name string // its name, URI or template; empty if it has none
+	Name string // its name, URI or template; empty if it has none of its own
 	JSON rawjson.Value
 }
 
@@ -70,7 +71,7 @@ func (c *Client) List(ctx context.Context, kind Kind) ([]Item, error) {
 		return nil, nil
 	}
 	var items []Item
-	names, cursors := map[string]bool{}, map[string]bool{}
+	byName, cursors := map[string]rawjson.Value{}, map[string]bool{}
 	request := Request{Method: kinds[kind].method}
 	for size := 0; len(cursors) < maxPages; {
 		result, err := c.Do(ctx, request)
@@ -83,9 +84,12 @@ func (c *Client) List(ctx context.Context, kind Kind) ([]Item, error) {
 			return nil, fmt.Errorf("its %s are larger than the limit of 128 MiB", kind)
 		}
 		page := rawjson.OpenList(result, kind.String(), func(definition rawjson.Value, fields rawjson.Object) bool {
-			if name := rawjson.String(fields.Get(kind.Identity())); name == "" || !names[name] {
-				names[name] = true
-				items = append(items, Item{name, definition})
+			name := rawjson.String(fields.Get(kind.Identity()))
+			switch first, seen := byName[name]; {
+			case name == "" || !seen:
+				byName[name], items = definition, append(items, Item{name, definition})
+			case kind == Tools && !bytes.Equal(first, definition): // No page repeated this one, so its loss has to be told.
+				items = append(items, Item{JSON: definition})
 			}
 			return len(items) <= maxItems
 		})

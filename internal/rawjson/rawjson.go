@@ -7,6 +7,7 @@ import (
 	stdjson "encoding/json"
 	"errors"
 	"iter"
+	"strings"
 	"sync"
 
 	"github.com/go-json-experiment/json"
@@ -26,6 +27,9 @@ var lenient = json.JoinOptions(
 
 // ErrNotObject is returned by Scan for a value that is valid JSON of another kind.
 var ErrNotObject = errors.New("not a JSON object")
+
+// TooDeep reports whether JSON was refused for more than 10,000 levels of nesting. The decoder has no value or type for that.
+func TooDeep(err error) bool { return strings.Contains(err.Error(), "max depth") }
 
 // Decode unmarshals data into v. Keys match exactly, and unknown ones are ignored.
 func Decode(data []byte, v any) error { return json.Unmarshal(data, v, lenient) }

@@ -13,6 +13,8 @@ import (
 	"github.com/patchbay-mcp/patchbay/internal/config"
 )
 
+const surveyEvery = 2 * time.Second
+
 // How long each stage of a stop may take. A server that obeys is never kept waiting. The first stage is short
 // because any pending timer keeps a Node server alive past the end of its input, and the user waits for it.
 const (
@@ -113,9 +115,7 @@ func (p *Process) supervise(pipe *os.File, stderr io.Writer) {
 		close(drained)
 	}()
 
-	select {
-	case <-p.exited:
-	case <-p.stopping:
+	if p.attend() {
 		p.tree.adoptStrays()
 		closeAll(p.Stdin)
 		await(p.exited, inputGrace)
@@ -130,6 +130,20 @@ func (p *Process) supervise(pipe *os.File, stderr io.Writer) {
 	closeAll(pipe)
 	<-drained
 	close(p.done)
+}
+
+// attend returns when the server has exited or is to be stopped. Until then it keeps track of the tree,
+// since after a crash of the server or of its owner it is too late to look.
+func (p *Process) attend() (stopping bool) {
+	for tick := time.Tick(surveyEvery); ; p.tree.adoptStrays() {
+		select {
+		case <-p.exited:
+			return false
+		case <-p.stopping:
+			return true
+		case <-tick:
+		}
+	}
 }
 
 // awaitTree polls for descendants, because only a parent is told when a process ends.

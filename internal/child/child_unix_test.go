@@ -16,6 +16,7 @@ import (
 	"sync"
 	"syscall"
 	"testing"
+	"time"
 
 	"github.com/patchbay-mcp/patchbay/internal/config"
 	"github.com/patchbay-mcp/patchbay/internal/fault"
@@ -209,6 +210,22 @@ func TestStopEndsDescendantsInOtherSessions(t *testing.T) {
 	p := start(t, shell(fmt.Sprintf("PLAY=stray '%s' '%s' & exec cat", os.Args[0], line.path)), nil)
 	line.awaitHeld(t)
 	p.Stop()
+	line.awaitReleased(t)
+}
+
+func TestACrashEndsDescendantsInOtherSessions(t *testing.T) {
+	line := newLifeline(t)
+	p := start(t, shell(fmt.Sprintf("PLAY=stray '%s' '%s' & read -r line; exit 7", os.Args[0], line.path)), nil)
+	line.awaitHeld(t)
+	watched := func() int {
+		owner.mu.Lock()
+		defer owner.mu.Unlock()
+		return owner.watched
+	}
+	for tick := time.Tick(surveyEvery / 20); watched() < 2; {
+		<-tick
+	}
+	fmt.Fprintln(p.Stdin)
 	line.awaitReleased(t)
 }
 

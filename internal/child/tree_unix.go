@@ -34,6 +34,13 @@ func (t *tree) add(group int) {
 // adoptStrays takes in descendants that have left the server's group, as browsers do.
 // They can be found only while the server is still their ancestor.
 func (t *tree) adoptStrays() {
+	t.groups = slices.DeleteFunc(t.groups, func(group int) bool {
+		ended := group != t.root && syscall.Kill(-group, 0) != nil // Its number may go to a stranger.
+		if ended {
+			owner.forget(group)
+		}
+		return ended
+	})
 	for _, pid := range descendants(t.root) {
 		if group, err := syscall.Getpgid(pid); err == nil && group > 1 && !slices.Contains(t.groups, group) {
 			t.add(group)

@@ -5,7 +5,6 @@ import (
 	"context"
 	"runtime"
 	"runtime/debug"
-	"runtime/metrics"
 	"time"
 )
 
@@ -23,15 +22,15 @@ const (
 func Tend(ctx context.Context) {
 	var ballast []byte
 	var atLook, atTrim uint64
-	allocated := []metrics.Sample{{Name: "/gc/heap/allocs:bytes"}}
+	var stats runtime.MemStats // Importing runtime/metrics would slow the start of every command.
 	for tick := time.Tick(lookEvery); ; runtime.KeepAlive(ballast) {
 		select {
 		case <-ctx.Done():
 			return
 		case <-tick:
 		}
-		metrics.Read(allocated)
-		now := allocated[0].Value.Uint64()
+		runtime.ReadMemStats(&stats)
+		now := stats.TotalAlloc
 		switch {
 		case now-atLook > busy && ballast == nil:
 			ballast = make([]byte, ballastSize)

@@ -76,7 +76,8 @@ func (h *HTTP) Send(ctx context.Context, m *jsonrpc.Message) error {
 		return nil // In the modern era, closing the request's stream has said it.
 	}
 	if m.IsRequest() && !strings.HasSuffix(m.Method, "/list") && h.isLegacy() {
-		h.awaitStream(ctx)
+		// The TypeScript SDK sends its questions on the optional stream, and drops them while that is not open.
+		h.awaitStream(ctx, streamPatience)
 	}
 	// The exchange has a context of its own so that it can outlast the caller's by the moment that it
 	// takes to read the stream's end, without which the connection could not be used again.
@@ -103,13 +104,12 @@ func (h *HTTP) Send(ctx context.Context, m *jsonrpc.Message) error {
 	return h.receive(ctx, response, m)
 }
 
-// awaitStream holds back a request that may make the server ask a question. The TypeScript SDK sends
-// those on the optional stream, and drops them while it is not open, so the call would never end.
-func (h *HTTP) awaitStream(ctx context.Context) {
+// awaitStream waits until the server has answered the first request for the optional stream.
+func (h *HTTP) awaitStream(ctx context.Context, patience time.Duration) {
 	select {
 	case <-h.settled:
 	case <-ctx.Done():
-	case <-time.After(streamPatience):
+	case <-time.After(patience):
 		h.settle()
 	}
 }
@@ -261,6 +261,9 @@ func (h *HTTP) listen() {
 
 // Close ends all streams and tells the server that the session is over.
 func (h *HTTP) Close() {
+	if h.isLegacy() { // A request for the optional stream that was cut on its way could arrive after the session's end.
+		h.awaitStream(h.life, farewell)
+	}
 	h.end()
 	h.background.Wait()
 	if header := h.header("application/json"); header[mcp.HeaderSession] != nil {

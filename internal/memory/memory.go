@@ -3,6 +3,7 @@ package memory
 
 import (
 	"context"
+	"math/bits"
 	"runtime"
 	"runtime/debug"
 	"time"
@@ -11,7 +12,7 @@ import (
 const (
 	lookEvery = 250 * time.Millisecond
 	// Bytes allocated: in one look when busy and when quiet, and since the last trim for another to be worthwhile.
-	busy, quiet, worthwhile = 16 << 20, 256 << 10, 32 << 20
+	busy, quiet, worthwhile = 16 << 20, 8 << 20, 32 << 20
 	// A relay's live heap is so small that the collector would run hundreds of times a second. Ballast adds
 	// a fixed amount of room, where a higher GOGC would multiply the cost of a large result.
 	ballastSize = 16 << 20
@@ -22,6 +23,7 @@ const (
 func Tend(ctx context.Context) {
 	var ballast []byte
 	var atLook, atTrim uint64
+	var rested uint // quiet looks in a row
 	var stats runtime.MemStats // Importing runtime/metrics would slow the start of every command.
 	for tick := time.Tick(lookEvery); ; runtime.KeepAlive(ballast) {
 		select {
@@ -31,12 +33,19 @@ func Tend(ctx context.Context) {
 		}
 		runtime.ReadMemStats(&stats)
 		now := stats.TotalAlloc
+		if rested++; now-atLook >= quiet {
+			rested = 0
+		}
 		switch {
 		case now-atLook > busy && ballast == nil:
 			ballast = make([]byte, ballastSize)
-		case now-atLook < quiet && now-atTrim > worthwhile:
-			ballast, atTrim = nil, now
+		case now-atTrim > worthwhile && bits.OnesCount(rested) == 1:
+			ballast = nil
 			debug.FreeOSMemory()
+			// What is still in a pool, or on its way to a slow reader, takes more tries, ever further apart.
+			if runtime.ReadMemStats(&stats); stats.HeapAlloc < ballastSize {
+				atTrim = now
+			}
 		}
 		atLook = now
 	}

@@ -23,7 +23,7 @@ const (
 func Tend(ctx context.Context) {
 	var ballast []byte
 	var atLook, atTrim uint64
-	var rested uint // quiet looks in a row
+	var rested uint            // quiet looks in a row
 	var stats runtime.MemStats // Importing runtime/metrics would slow the start of every command.
 	for tick := time.Tick(lookEvery); ; runtime.KeepAlive(ballast) {
 		select {

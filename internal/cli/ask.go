@@ -13,7 +13,7 @@ func (a *app) interactive() bool { return a.stderr.terminal && isTerminal(a.stdi
 
 // ask prints a prompt on stderr and returns the line that is typed.
 func (a *app) ask(ctx context.Context, prompt string) (string, error) {
-	a.stderr.printf("%s ", a.stderr.paint(bold, text.Printable(prompt)))
+	a.stderr.printf("%s ", a.stderr.paint(text.Bold, text.Printable(prompt)))
 	line, err := interruptible(ctx, func() (string, error) { return readLine(a.stdin) })
 	if err != nil && ctx.Err() != nil {
 		a.stderr.printf("\n")

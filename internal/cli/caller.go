@@ -88,7 +88,7 @@ func (c *console) progress(report patchbay.Progress) {
 	// A line that wrapped could not be erased, and wide characters make its width hard to know.
 	const noWrap, wrap = "\x1b[?7l", "\x1b[?7h"
 	line := text.Cut(progressLine(report), cmp.Or(c.stderr.width(), 80)-1)
-	c.stderr.printf("%s", eraseLine+noWrap+c.stderr.paint(dim, line)+wrap)
+	c.stderr.printf("%s", eraseLine+noWrap+c.stderr.paint(text.Dim, line)+wrap)
 	c.shown = true
 }
 

@@ -100,7 +100,7 @@ func (a *app) report(ctx context.Context, err error) int {
 		failure.Hint = a.pasteable(failure.Hint)
 		a.stderr.json(rawjson.Encode(map[string]*fault.Error{"error": failure}))
 	} else {
-		a.stderr.printf("%s %s\n", a.stderr.paint(red, "patchbay:"), text.Printable(failure.Message))
+		a.stderr.printf("%s %s\n", a.stderr.paint(text.Red, "patchbay:"), text.Printable(failure.Message))
 		a.hint(failure.Hint)
 	}
 	return exitCodes[failure.Kind]

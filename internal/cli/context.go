@@ -118,18 +118,18 @@ func (a *app) printContext(report contextReport) {
 	}
 	nameWidth = min(nameWidth, 22) // So that a line fits 80 columns, but for a longer name's own.
 	const layout = "%-*s  %5s  %8s  %8s  %6s"
-	a.stdout.printf("%s\n", a.stdout.paint(bold, fmt.Sprintf(layout, nameWidth, "Server", "Tools", "Up front", "Deferred", "Window")))
+	a.stdout.printf("%s\n", a.stdout.paint(text.Bold, fmt.Sprintf(layout, nameWidth, "Server", "Tools", "Up front", "Deferred", "Window")))
 	cells := func(tokens int) int { return (tokens*contextBarCells + longest - 1) / longest }
 	for _, row := range rows {
 		loaded, all := cells(row.UpFront), cells(row.UpFront+row.Deferred)
-		bar := a.stdout.paint(yellow, strings.Repeat("█", loaded)) + a.stdout.paint(cyan, strings.Repeat("░", all-loaded))
+		bar := a.stdout.paint(text.Yellow, strings.Repeat("█", loaded)) + a.stdout.paint(text.Cyan, strings.Repeat("░", all-loaded))
 		a.stdout.printf(layout+"  %s\n", nameWidth, text.Line(row.Name), figure(row.Tools), figure(row.UpFront), figure(row.Deferred),
 			share(row.UpFront+row.Deferred), bar)
 	}
-	a.stdout.printf("\n%s Up front: %d tokens, %s of a window of %d\n", a.stdout.paint(yellow, "█"), report.UpFront, share(report.UpFront), report.Window)
-	a.stdout.printf("%s Deferred: %d tokens, %s, loaded only when a search finds them\n", a.stdout.paint(cyan, "░"), report.Deferred, share(report.Deferred))
+	a.stdout.printf("\n%s Up front: %d tokens, %s of a window of %d\n", a.stdout.paint(text.Yellow, "█"), report.UpFront, share(report.UpFront), report.Window)
+	a.stdout.printf("%s Deferred: %d tokens, %s, loaded only when a search finds them\n", a.stdout.paint(text.Cyan, "░"), report.Deferred, share(report.Deferred))
 	if len(report.Tools) > 0 {
-		a.stdout.printf("\n%s\n", a.stdout.paint(bold, "Heaviest tools"))
+		a.stdout.printf("\n%s\n", a.stdout.paint(text.Bold, "Heaviest tools"))
 	}
 	for _, tool := range report.Tools[:min(len(report.Tools), heaviestShown)] {
 		a.stdout.printf("%8d  %s\n", tool.Tokens, text.Line(tool.Server+"."+tool.Name))

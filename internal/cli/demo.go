@@ -39,9 +39,9 @@ func (a *app) tour(ctx context.Context) error {
 	a.stdout.printf("A tour of patchbay, in a temporary home and project.\n")
 	err := demo.Tour(ctx, a.env(), func(options patchbay.Options, step demo.Step) int {
 		if step.Remark != "" {
-			a.stdout.printf("\n%s\n", a.stdout.paint(cyan, "# "+step.Remark))
+			a.stdout.printf("\n%s\n", a.stdout.paint(text.Cyan, "# "+step.Remark))
 		}
-		a.stdout.printf("%s\n", a.stdout.paint(bold, "$ patchbay "+commandLine(step.Args)))
+		a.stdout.printf("%s\n", a.stdout.paint(text.Bold, "$ patchbay "+commandLine(step.Args)))
 		inner := newApp(options, strings.NewReader(""), nil, nil)
 		inner.stdout = &stream{to: a.stdout, terminal: true, colour: a.stdout.colour} // A person reads it, even from a pipe.
 		inner.stderr = inner.stdout

@@ -121,14 +121,14 @@ func (a *app) printDiagnosis(result diagnosis) {
 func (a *app) printStory(s doctor.Server) {
 	line := func(label, value string) {
 		if value != "" {
-			a.stdout.printf("  %s %s\n", a.stdout.paint(dim, fmt.Sprintf("%-8s", label)), text.Line(value))
+			a.stdout.printf("  %s %s\n", a.stdout.paint(text.Dim, fmt.Sprintf("%-8s", label)), text.Line(value))
 		}
 	}
 	status := a.status(s.Server)
 	if s.Status == patchbay.StatusConnected {
 		status += " — " + text.Count(s.Tools, "tool")
 	}
-	a.stdout.printf("%s: %s\n", a.stdout.paint(bold, text.Line(s.Name)), status)
+	a.stdout.printf("%s: %s\n", a.stdout.paint(text.Bold, text.Line(s.Name)), status)
 	line("defined", s.Scope+" scope, "+config.Place(s.Source, s.Line))
 	line(s.Type, s.Target)
 	if s.Status != patchbay.StatusBlocked { // whose rule is one of its findings

@@ -22,7 +22,7 @@ func (a *app) elicit(ctx context.Context, server string, params rawjson.Value) (
 		return nil, err
 	}
 	request := rawjson.Open(params)
-	a.stderr.printf("%s %s\n", a.stderr.paint(cyan, "The server "+text.Line(server)+" asks:"), text.Printable(rawjson.String(request.Get("message"))))
+	a.stderr.printf("%s %s\n", a.stderr.paint(text.Cyan, "The server "+text.Line(server)+" asks:"), text.Printable(rawjson.String(request.Get("message"))))
 	var accepted bool
 	var content rawjson.Value
 	var err error
@@ -97,7 +97,7 @@ func (a *app) fillForm(ctx context.Context, fields []schema.Field) (rawjson.Valu
 
 func (a *app) askField(ctx context.Context, field schema.Field) (rawjson.Value, error) {
 	if field.Description != "" {
-		a.stderr.printf("%s\n", a.stderr.paint(dim, text.Printable(field.Description)))
+		a.stderr.printf("%s\n", a.stderr.paint(text.Dim, text.Printable(field.Description)))
 	}
 	for i, choice := range field.Choices {
 		a.remark("  %d. %s", i+1, text.Line(cmp.Or(choice.Title, choice.Text())))

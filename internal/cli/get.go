@@ -108,7 +108,7 @@ func (a *app) printDetails(d details) {
 			a.stdout.printf("    %s\n", text.Line(name+separator+values[name]))
 		}
 	}
-	a.stdout.printf("%s:\n", a.stdout.paint(bold, text.Line(d.Name)))
+	a.stdout.printf("%s:\n", a.stdout.paint(text.Bold, text.Line(d.Name)))
 	line("Scope", describeScope(config.Scope(d.Scope)))
 	line("Source", config.Place(d.Source, d.Line))
 	a.stdout.printf("  Status: %s\n", a.status(d.Server))

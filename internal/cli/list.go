@@ -60,7 +60,7 @@ func (a *app) printListing(listing patchbay.Listing) {
 			detail = " — " + text.Cut(detail, 300)
 		}
 		status := strings.Replace(a.status(server), "- Not", "Not", 1) // One dash will do.
-		a.stdout.printf("%s: %s - %s%s\n", a.stdout.paint(bold, text.Line(server.Name)), target, status, detail)
+		a.stdout.printf("%s: %s - %s%s\n", a.stdout.paint(text.Bold, text.Line(server.Name)), target, status, detail)
 
 		hint := server.Hint
 		switch server.Status {

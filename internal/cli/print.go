@@ -19,12 +19,12 @@ func (a *app) remark(format string, args ...any) {
 }
 
 func (a *app) warn(format string, args ...any) {
-	a.stderr.printf("%s %s\n", a.stderr.paint(yellow, "warning:"), text.Printable(fmt.Sprintf(format, args...)))
+	a.stderr.printf("%s %s\n", a.stderr.paint(text.Yellow, "warning:"), text.Printable(fmt.Sprintf(format, args...)))
 }
 
 func (a *app) hint(hint string) {
 	if hint != "" {
-		a.stderr.printf("%s %s\n", a.stderr.paint(cyan, "hint:"), text.Printable(a.pasteable(hint)))
+		a.stderr.printf("%s %s\n", a.stderr.paint(text.Cyan, "hint:"), text.Printable(a.pasteable(hint)))
 	}
 }
 

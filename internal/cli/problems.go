@@ -20,7 +20,7 @@ func (a *app) printProblems(problems []patchbay.Problem) {
 		byFile[problem.File] = append(byFile[problem.File], problem)
 	}
 	for _, file := range files {
-		a.stdout.printf("\n%s\n", a.stdout.paint(bold, text.Line(file)))
+		a.stdout.printf("\n%s\n", a.stdout.paint(text.Bold, text.Line(file)))
 		for _, problem := range byFile[file] {
 			var place []string
 			if problem.Server != "" {
@@ -35,9 +35,9 @@ func (a *app) printProblems(problems []patchbay.Problem) {
 }
 
 func (a *app) printProblem(place string, problem patchbay.Problem) {
-	label := a.stdout.paint(yellow, "[Warning]")
+	label := a.stdout.paint(text.Yellow, "[Warning]")
 	if problem.Severity == config.Error {
-		label = a.stdout.paint(red, "[Error]")
+		label = a.stdout.paint(text.Red, "[Error]")
 	}
 	message := strings.ReplaceAll(text.Printable(strings.TrimSpace(text.Line(place)+" "+problem.Message)), "\n", "\n    ")
 	a.stdout.printf("  %s %s\n", label, message)
@@ -50,6 +50,6 @@ func (a *app) printHint(indent, hint string) {
 		hint = strings.TrimPrefix(hint, "ask the user to ")
 	}
 	if hint != "" {
-		a.stdout.printf("%s%s %s\n", indent, a.stdout.paint(cyan, "hint:"), strings.ReplaceAll(text.Printable(a.pasteable(hint)), "\n", " "))
+		a.stdout.printf("%s%s %s\n", indent, a.stdout.paint(text.Cyan, "hint:"), strings.ReplaceAll(text.Printable(a.pasteable(hint)), "\n", " "))
 	}
 }

@@ -39,7 +39,7 @@ func (a *app) printPrompts(list patchbay.PromptList) {
 	}
 	rows := a.stdout.rows()
 	for _, prompt := range list.Prompts {
-		rows.add(a.stdout.paint(bold, promptUsage(prompt)), summary(prompt.Description, briefSummary))
+		rows.add(a.stdout.paint(text.Bold, promptUsage(prompt)), summary(prompt.Description, briefSummary))
 	}
 	rows.end()
 	if a.warnUnavailable(list.Unavailable); len(list.Prompts) == 0 {

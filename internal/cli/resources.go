@@ -45,9 +45,9 @@ func (a *app) listResources(ctx context.Context, server, query string) error {
 	}
 	rows := a.stdout.rows()
 	for _, resource := range list.Resources {
-		head := a.stdout.paint(bold, text.Line(mention.Of(resource).String()))
+		head := a.stdout.paint(text.Bold, text.Line(mention.Of(resource).String()))
 		if resource.Template {
-			head += " " + a.stdout.paint(cyan, "[template]")
+			head += " " + a.stdout.paint(text.Cyan, "[template]")
 		}
 		rows.add(head, summary(strings.Trim(resource.Name+": "+resource.Description, ": "), briefSummary))
 	}

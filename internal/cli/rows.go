@@ -38,7 +38,7 @@ func (r rows) add(head, about string) {
 		gap, about = below, text.Cut(about, max(r.columns-len(below+"# "), briefSummary/4))
 	}
 	if about != "" {
-		head += gap + r.to.paint(dim, "# "+about)
+		head += gap + r.to.paint(text.Dim, "# "+about)
 	}
 	_, _ = r.WriteString(head + "\n") // The stream keeps the error.
 }

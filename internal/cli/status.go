@@ -31,22 +31,22 @@ func (a *app) listing(ctx context.Context, noCheck bool, names ...string) (patch
 
 // status words a server's status as claude mcp does.
 func (a *app) status(server patchbay.Server) string {
-	colour, words := dim, "- Not checked"
+	colour, words := text.Dim, "- Not checked"
 	switch server.Status {
 	case patchbay.StatusConnected:
-		colour, words = green, "✔ Connected"
+		colour, words = text.Green, "✔ Connected"
 	case patchbay.StatusConnecting:
 		words = "… Connecting"
 	case patchbay.StatusNeedsAuth:
-		colour, words = yellow, "! Needs authentication"
+		colour, words = text.Yellow, "! Needs authentication"
 	case patchbay.StatusFailed:
-		colour, words = red, "✘ Failed to connect"
+		colour, words = text.Red, "✘ Failed to connect"
 	case patchbay.StatusPending:
-		colour, words = yellow, "⏸ Pending approval"
+		colour, words = text.Yellow, "⏸ Pending approval"
 	case patchbay.StatusRejected:
-		colour, words = red, "✘ Rejected"
+		colour, words = text.Red, "✘ Rejected"
 	case patchbay.StatusBlocked:
-		colour, words = red, "✘ Blocked"
+		colour, words = text.Red, "✘ Blocked"
 	case patchbay.StatusDisabled:
 		words = "⊘ Disabled for this project"
 	case patchbay.StatusNotConfigured:

@@ -104,21 +104,9 @@ func (s *stream) width() int {
 	return columns
 }
 
-// A style is the parameter of an SGR escape sequence.
-type style string
-
-const (
-	bold   style = "1"
-	dim    style = "2"
-	red    style = "31"
-	green  style = "32"
-	yellow style = "33"
-	cyan   style = "36"
-)
-
-func (s *stream) paint(with style, words string) string {
-	if !s.colour || words == "" {
+func (s *stream) paint(with text.Style, words string) string {
+	if !s.colour {
 		return words
 	}
-	return "\x1b[" + string(with) + "m" + words + "\x1b[0m"
+	return with.Paint(words)
 }

@@ -116,14 +116,14 @@ func (a *app) printTools(list patchbay.ToolList, summaryLength int) {
 }
 
 func (a *app) signature(tool patchbay.Tool) string {
-	line := a.stdout.paint(bold, text.Line(dottedName(tool))) + schema.Parse(tool.InputSchema).Signature("")
+	line := a.stdout.paint(text.Bold, text.Line(dottedName(tool))) + schema.Parse(tool.InputSchema).Signature("")
 	if tool.ReadOnly {
-		line += " " + a.stdout.paint(green, "[read-only]")
+		line += " " + a.stdout.paint(text.Green, "[read-only]")
 	} else if rawjson.True(rawjson.Get(tool.Definition, "annotations", "destructiveHint")) {
-		line += " " + a.stdout.paint(red, "[destructive]")
+		line += " " + a.stdout.paint(text.Red, "[destructive]")
 	}
 	if tool.NeedsConfirm {
-		line += " " + a.stdout.paint(yellow, "[asks first]")
+		line += " " + a.stdout.paint(text.Yellow, "[asks first]")
 	}
 	return line
 }
@@ -144,7 +144,7 @@ func (a *app) printManual(tool patchbay.Tool) {
 	}
 	section := func(heading, body string) {
 		if body != "" {
-			a.stdout.printf("\n%s\n%s", a.stdout.paint(bold, heading), body)
+			a.stdout.printf("\n%s\n%s", a.stdout.paint(text.Bold, heading), body)
 		}
 	}
 	input := schema.Parse(tool.InputSchema)

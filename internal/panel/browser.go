@@ -130,7 +130,7 @@ func (b *browser) pressOn(s *server, key string) tea.Cmd {
 
 // act runs a command on a server while the person goes on browsing.
 func (b *browser) act(command, name string) tea.Cmd {
-	b.notice = paint(dim, command+" "+text.Line(name)+"…")
+	b.notice = text.Dim.Paint(command + " " + text.Line(name) + "…")
 	return async(func() string {
 		return capture(func(console Console) { b.Actions.Run(b.asking(), console, command, name) })
 	}, func(printed string) tea.Cmd {
@@ -229,7 +229,7 @@ func columns(items []item, width int) (lines []string) {
 		longest = max(longest, ansi.StringWidth(brief(it.name)))
 	}
 	for _, it := range items {
-		lines = append(lines, fit(brief(it.name), min(longest, width*3/4))+"  "+paint(dim, brief(it.about)))
+		lines = append(lines, fit(brief(it.name), min(longest, width*3/4))+"  "+text.Dim.Paint(brief(it.about)))
 	}
 	return lines
 }

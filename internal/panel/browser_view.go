@@ -23,7 +23,7 @@ func (b *browser) view(width, height int) frame {
 	left, right := b.serverList(split, height), b.details(s, width-split-1-margins, height)
 	body := make([]string, height)
 	for i := range body {
-		body[i] = fit(at(left, i), split) + paint(dim, "│") + at(right, i)
+		body[i] = fit(at(left, i), split) + text.Dim.Paint("│") + at(right, i)
 	}
 	return frame{body: body, keys: b.keys(s), split: split}
 }
@@ -32,19 +32,19 @@ func (b *browser) emptiness() string {
 	switch {
 	case b.failure != nil:
 		failure := fault.From(b.failure)
-		return "\n" + paint(red, "The servers cannot be listed.") + "\n\n" + styled(failure.Message+"\n\n"+failure.Hint)
+		return "\n" + text.Red.Paint("The servers cannot be listed.") + "\n\n" + styled(failure.Message+"\n\n"+failure.Hint)
 	case !b.snapshot.loaded:
 		return ""
 	}
 	return "\nNo servers are configured here. Add one from another terminal, and it appears:\n\n" +
-		paint(cyan, "  patchbay add memory -- npx -y @modelcontextprotocol/server-memory") + "\n\n" + b.problemCount()
+		text.Cyan.Paint("  patchbay add memory -- npx -y @modelcontextprotocol/server-memory") + "\n\n" + b.problemCount()
 }
 
 func (b *browser) problemCount() string {
 	if len(b.snapshot.listing.Problems) == 0 {
 		return ""
 	}
-	return paint(yellow, text.Count(len(b.snapshot.listing.Problems), "problem")) + paint(dim, ": press !")
+	return text.Yellow.Paint(text.Count(len(b.snapshot.listing.Problems), "problem")) + text.Dim.Paint(": press !")
 }
 
 // keys starts with those that the server's status calls for.
@@ -103,9 +103,9 @@ func (b *browser) serverList(width, height int) []string {
 		case !l.heading:
 			lines[i] = row(b.serverRow(servers[l.server], width-2), width, l.server == b.index, !b.inside)
 		case l.server == 0:
-			lines[i] = spread("  "+paint(bold, strings.ToUpper(servers[0].Scope)), paint(dim, "tools tokens ")+b.bar(0, width-2), width)
+			lines[i] = spread("  "+text.Bold.Paint(strings.ToUpper(servers[0].Scope)), text.Dim.Paint("tools tokens ")+b.bar(0, width-2), width)
 		default:
-			lines[i] = "  " + paint(bold, strings.ToUpper(servers[l.server].Scope))
+			lines[i] = "  " + text.Bold.Paint(strings.ToUpper(servers[l.server].Scope))
 		}
 	}
 	return append(lines, "  "+problems)
@@ -127,14 +127,14 @@ func (b *browser) bar(cost, rowWidth int) string {
 		return ""
 	}
 	heaviest := max(b.snapshot.heaviest, 1)
-	return fit(paint(cyan, strings.Repeat("■", (cost*cells+heaviest-1)/heaviest)), cells+1)
+	return fit(text.Cyan.Paint(strings.Repeat("■", (cost*cells+heaviest-1)/heaviest)), cells+1)
 }
 
 func (b *browser) details(s *server, width, height int) []string {
 	sign, words := look(s.Status)
 	lines := []string{
-		spread(paint(bold, brief(s.Name)), sign+" "+words, width),
-		paint(dim, fit(s.Type+"  "+brief(s.Target), width)),
+		spread(text.Bold.Paint(brief(s.Name)), sign+" "+words, width),
+		text.Dim.Paint(fit(s.Type+"  "+brief(s.Target), width)),
 		"", b.tabBar(s, width), "",
 	}
 	height -= len(lines)
@@ -159,8 +159,8 @@ func (b *browser) tabBar(s *server, width int) string {
 		labels = counted
 	}
 	for i, label := range labels {
-		if labels[i] = paint(dim, label); tab(i) == b.tab {
-			labels[i] = paint(bold+";4;"+cyan, label)
+		if labels[i] = text.Dim.Paint(label); tab(i) == b.tab {
+			labels[i] = (text.Bold + ";4;" + text.Cyan).Paint(label)
 		}
 	}
 	if bar := strings.Join(labels, "  "); ansi.StringWidth(bar) <= width {
@@ -173,13 +173,13 @@ func (b *browser) tabBar(s *server, width int) string {
 func (b *browser) absence(s *server) string {
 	switch {
 	case s.Status == patchbay.StatusConnecting:
-		return paint(dim, "Waiting for the server…")
+		return text.Dim.Paint("Waiting for the server…")
 	case !s.Status.Usable():
-		return strings.TrimSpace(text.Printable(text.Cut(s.Detail, 4000)) + "\n\n" + paint(cyan, remedy(s)))
+		return strings.TrimSpace(text.Printable(text.Cut(s.Detail, 4000)) + "\n\n" + text.Cyan.Paint(remedy(s)))
 	case b.trouble[s.Name] != "":
-		return paint(red, brief(b.trouble[s.Name]))
+		return text.Red.Paint(brief(b.trouble[s.Name]))
 	}
-	return paint(dim, "None.")
+	return text.Dim.Paint("None.")
 }
 
 func remedy(s *server) string {
@@ -211,18 +211,18 @@ func itemList(c *cursor, count int, itemAt func(int) item, focused bool, width, 
 		lines[i] = row(fit(line, width-margins), width, from+i == c.index, focused)
 	}
 	place := fmt.Sprintf(" %d/%d", c.index+1, count)
-	lines = append(lines, "  "+paint(dim, strings.Repeat("┄", width-len(place)-margins)+place))
+	lines = append(lines, "  "+text.Dim.Paint(strings.Repeat("┄", width-len(place)-margins)+place))
 	about := wrap(describe(itemAt(c.index)), width-margins)
 	if len(about) > aboutLines {
-		about[aboutLines-1] = ansi.Truncate(about[aboutLines-1], width-margins-1, "") + paint(dim, "…")
+		about[aboutLines-1] = ansi.Truncate(about[aboutLines-1], width-margins-1, "") + text.Dim.Paint("…")
 	}
 	return append(lines, indent(about[:min(len(about), aboutLines)])...)
 }
 
 func describe(it item) string {
-	heading := paint(bold, brief(it.word))
+	heading := text.Bold.Paint(brief(it.word))
 	if it.tool != nil {
-		heading = paint(bold, brief(it.tool.Name)) + text.Cut(schema.Parse(it.tool.InputSchema).Signature(""), 600)
+		heading = text.Bold.Paint(brief(it.tool.Name)) + text.Cut(schema.Parse(it.tool.InputSchema).Signature(""), 600)
 	}
-	return heading + "\n" + paint(dim, brief(it.about))
+	return heading + "\n" + text.Dim.Paint(brief(it.about))
 }

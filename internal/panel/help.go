@@ -1,6 +1,8 @@
 package panel
 
-const help = "\x1b[1mMove" + reset + "                                  \x1b[1mThe selected server" + reset + `
+import "github.com/patchbay-mcp/patchbay/internal/text"
+
+const help = "\x1b[1mMove" + text.Reset + "                                  \x1b[1mThe selected server" + text.Reset + `
   ↑ ↓, j k     up and down              a   approve, or trust the folder
   → enter, ←   into a list, and out     x   reject
   tab, 1-5     tools, resources,        e   enable
@@ -10,7 +12,7 @@ const help = "\x1b[1mMove" + reset + "                                  \x1b[1mT
   !            problems in the files    o   log out
   q, ctrl+c    quit
 
-` + "\x1b[1mThe line to try, after : or @" + reset + `
+` + "\x1b[1mThe line to try, after : or @" + text.Reset + `
   server.tool key=text key:=JSON key@file    call a tool
   @server:uri                                read a resource
   @path                                      look at a file of the project

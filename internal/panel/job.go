@@ -102,7 +102,7 @@ func (j *job) console() Console { return Console{j, j} }
 func (j *job) Write(data []byte) (int, error) {
 	printed := string(data[:min(len(data), maxWrite)])
 	if len(data) > maxWrite {
-		printed += fmt.Sprintf("\n%s\n", paint(yellow, fmt.Sprintf("… %d more bytes, which the same command prints in a shell", len(data)-maxWrite)))
+		printed += fmt.Sprintf("\n%s\n", text.Yellow.Paint(fmt.Sprintf("… %d more bytes, which the same command prints in a shell", len(data)-maxWrite)))
 	}
 	printed, erases := strings.CutPrefix(printed, "\r\x1b[K") // as a progress line does
 	printed = styled(printed)
@@ -215,15 +215,15 @@ func (j *job) view(width, height int) frame {
 	case typing:
 		keys = []string{"enter answer", "esc cancel"}
 	case j.asked != nil:
-		state, keys = paint(yellow, "a question follows"), []string{"space read on", "esc cancel"}
+		state, keys = text.Yellow.Paint("a question follows"), []string{"space read on", "esc cancel"}
 	case j.running:
-		state, keys = paint(cyan, "working…"), []string{"esc cancel"}
+		state, keys = text.Cyan.Paint("working…"), []string{"esc cancel"}
 	case j.page.end() > 0:
 		keys = []string{"↑↓ scroll", "esc back"}
 	}
-	body := append([]string{spread(paint(bold, brief(j.title)), state+j.page.place(), width-margins), ""}, j.page.view(j.page.width, j.page.height)...)
+	body := append([]string{spread(text.Bold.Paint(brief(j.title)), state+j.page.place(), width-margins), ""}, j.page.view(j.page.width, j.page.height)...)
 	if j.asked == nil || typing {
 		body = append(body, wrap(j.pending, width-margins)...)
 	}
-	return frame{body: indent(body), prompt: paint(cyan, "›"), keys: keys}
+	return frame{body: indent(body), prompt: text.Cyan.Paint("›"), keys: keys}
 }

@@ -170,7 +170,7 @@ func (l *line) run() tea.Cmd {
 	typed := l.typed.String()
 	p := split(typed)
 	if p.unclosed {
-		l.notice = paint(red, "A quote is not closed.")
+		l.notice = text.Red.Paint("A quote is not closed.")
 	}
 	if len(p.words) == 0 || p.unclosed {
 		return nil
@@ -224,15 +224,15 @@ func (l *line) view(width, height int) frame {
 	}
 	lines := l.page.view(width-margins, room)
 	if l.title != "" {
-		body = append(body, spread(paint(bold, brief(l.title)), l.page.place(), width-margins), "")
+		body = append(body, spread(text.Bold.Paint(brief(l.title)), l.page.place(), width-margins), "")
 	} else if l.page.content == "" {
-		lines = wrap(paint(dim, lineIntro), width-margins)
+		lines = wrap(text.Dim.Paint(lineIntro), width-margins)
 	}
 	if l.page.end() > 0 {
 		keys = slices.Insert(keys, 3, "pgdown scroll")
 	}
 	body = append(append(indent(body), indent(lines)...), make([]string, height)...)
-	return frame{body: append(body[:height-len(offers)], offers...), prompt: paint(cyan, "try"), keys: keys}
+	return frame{body: append(body[:height-len(offers)], offers...), prompt: text.Cyan.Paint("try"), keys: keys}
 }
 
 func (l *line) offerList(width, height int) []string {
@@ -241,7 +241,7 @@ func (l *line) offerList(width, height int) []string {
 	for _, offer := range l.offers[from:to] {
 		items = append(items, item{name: offer.Word, about: offer.Description})
 	}
-	lines := []string{"  " + paint(dim, strings.Repeat("┄", width-margins))}
+	lines := []string{"  " + text.Dim.Paint(strings.Repeat("┄", width-margins))}
 	for i, offer := range columns(items, width) {
 		lines = append(lines, row(offer, width, from+i == l.cursor.index, true))
 	}

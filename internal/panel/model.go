@@ -7,6 +7,7 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 	"github.com/charmbracelet/x/ansi"
+	"github.com/patchbay-mcp/patchbay/internal/text"
 )
 
 // A screen fills the space between the title and the list of keys.
@@ -130,7 +131,7 @@ func (m *model) View() tea.View {
 	}
 	footer := keyList(f.keys, m.width-margins)
 	if m.notice != "" {
-		footer = strings.ReplaceAll(m.notice, "\t", " ") + reset
+		footer = strings.ReplaceAll(m.notice, "\t", " ") + text.Reset
 	}
 	view.Content = strings.Join(append(lines, fit("  "+footer, m.width)), "\n")
 	return view
@@ -143,5 +144,5 @@ func (m *model) title() string {
 	if over := ansi.StringWidth(dir) - room; over > 0 {
 		dir = ansi.TruncateLeft(dir, over+1, "…")
 	}
-	return spread("  "+paint(bold, "patchbay")+"  "+paint(dim, dir), summary+" ", m.width)
+	return spread("  "+text.Bold.Paint("patchbay")+"  "+text.Dim.Paint(dir), summary+" ", m.width)
 }

@@ -77,10 +77,10 @@ func wrap(content string, width int) []string {
 		for piece := range strings.SplitSeq(rest, "\n") {
 			piece = open + piece
 			if last := strings.LastIndex(piece, "\x1b["); last >= 0 {
-				if open = paintCode().FindString(piece[last:]); open == reset {
+				if open = paintCode().FindString(piece[last:]); open == text.Reset {
 					open = ""
 				}
-				piece += reset
+				piece += text.Reset
 			}
 			lines = append(lines, margin+piece)
 		}
@@ -104,5 +104,5 @@ func (p *page) place() string {
 	if p.end() == 0 {
 		return ""
 	}
-	return paint(dim, fmt.Sprintf("  %d–%d/%d", p.top+1, p.top+p.height, len(p.lines)))
+	return text.Dim.Paint(fmt.Sprintf("  %d–%d/%d", p.top+1, p.top+p.height, len(p.lines)))
 }

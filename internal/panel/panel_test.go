@@ -16,6 +16,7 @@ import (
 	"github.com/patchbay-mcp/patchbay"
 	"github.com/patchbay-mcp/patchbay/internal/schema"
 	"github.com/patchbay-mcp/patchbay/internal/service"
+	"github.com/patchbay-mcp/patchbay/internal/text"
 )
 
 // The panel's work with real servers, on a real terminal, is tested in package cli.
@@ -72,7 +73,7 @@ func (*crowd) Prompts(context.Context, patchbay.Filter) (patchbay.PromptList, er
 type chatter struct{}
 
 func (chatter) Run(_ context.Context, console Console, _ string, _ ...string) bool {
-	_, err := fmt.Fprint(console, strings.Repeat(paint(red, awkward), 9))
+	_, err := fmt.Fprint(console, strings.Repeat(text.Red.Paint(awkward), 9))
 	return err == nil
 }
 
@@ -182,8 +183,8 @@ func TestQuotedWordsComeBackWhole(t *testing.T) {
 }
 
 func TestWrappedLinesKeepTheirColourAndMargin(t *testing.T) {
-	got := wrap("  "+paint(red, "one two")+" three\nfour", 7)
-	want := []string{"  \x1b[31mone" + reset, "  \x1b[31mtwo" + reset + reset, "  three", "four"}
+	got := wrap("  "+text.Red.Paint("one two")+" three\nfour", 7)
+	want := []string{"  \x1b[31mone" + text.Reset, "  \x1b[31mtwo" + text.Reset + text.Reset, "  three", "four"}
 	if !slices.Equal(got, want) {
 		t.Errorf("got %q", got)
 	}

@@ -8,6 +8,7 @@ import (
 	tea "charm.land/bubbletea/v2"
 
 	"github.com/patchbay-mcp/patchbay"
+	"github.com/patchbay-mcp/patchbay/internal/text"
 )
 
 const searchLimit = 30
@@ -122,7 +123,7 @@ func (f *finder) merge(ranked []patchbay.Tool) {
 func (f *finder) view(width, height int) frame {
 	var body []string
 	if len(f.found) == 0 && !f.ranking {
-		body = []string{"", "  " + paint(dim, "No tool matches.")}
+		body = []string{"", "  " + text.Dim.Paint("No tool matches.")}
 	} else if len(f.found) > 0 {
 		body = itemList(&f.cursor, len(f.found), func(i int) item {
 			it := toolItem(f.found[i])
@@ -130,5 +131,5 @@ func (f *finder) view(width, height int) frame {
 			return it
 		}, true, width, height)
 	}
-	return frame{body: body, prompt: paint(cyan, "search"), keys: []string{"↑↓ choose", "enter try", "esc back"}}
+	return frame{body: body, prompt: text.Cyan.Paint("search"), keys: []string{"↑↓ choose", "enter try", "esc back"}}
 }

@@ -74,8 +74,8 @@ func takeSnapshot(ctx context.Context, host service.Host, env []string) (*snapsh
 	for _, share := range cost.Servers {
 		owner(share.Name).cost, s.heaviest = share, max(s.heaviest, share.UpFront+share.Deferred)
 	}
-	s.summary = fmt.Sprintf("%s %s %s %s %s", text.Count(len(s.tools), "tool"), paint(dim, "· context"),
-		tokens(cost.UpFront), paint(dim, "up front,"), tokens(cost.Deferred)+paint(dim, " deferred"))
+	s.summary = fmt.Sprintf("%s %s %s %s %s", text.Count(len(s.tools), "tool"), text.Dim.Paint("· context"),
+		tokens(cost.UpFront), text.Dim.Paint("up front,"), tokens(cost.Deferred)+text.Dim.Paint(" deferred"))
 	return s, nil
 }
 

@@ -12,46 +12,24 @@ import (
 	"github.com/patchbay-mcp/patchbay/internal/text"
 )
 
-// A style is the parameter of an SGR escape sequence. None names a background, and no meaning rests on colour alone.
-type style string
-
-const (
-	bold    style = "1"
-	dim     style = "2"
-	reverse style = "7"
-	red     style = "31"
-	green   style = "32"
-	yellow  style = "33"
-	cyan    style = "36"
-
-	reset = "\x1b[0m"
-)
-
-func paint(with style, words string) string {
-	if words == "" {
-		return ""
-	}
-	return "\x1b[" + string(with) + "m" + words + reset
-}
-
-// look returns a status's sign and its words.
+// look returns a status's sign and its words. No meaning rests on colour alone.
 func look(status patchbay.Status) (sign, words string) {
-	colour, sign, words := dim, "○", strings.ReplaceAll(string(status), "-", " ")
+	colour, sign, words := text.Dim, "○", strings.ReplaceAll(string(status), "-", " ")
 	switch status {
 	case patchbay.StatusIdle:
 		words = "not running"
 	case patchbay.StatusConnecting:
-		colour, sign = cyan, "◌"
+		colour, sign = text.Cyan, "◌"
 	case patchbay.StatusConnected:
-		colour, sign = green, "●"
+		colour, sign = text.Green, "●"
 	case patchbay.StatusNeedsAuth:
-		colour, sign, words = yellow, "!", "needs login"
+		colour, sign, words = text.Yellow, "!", "needs login"
 	case patchbay.StatusPending, patchbay.StatusUntrusted:
-		colour, sign = yellow, "?"
+		colour, sign = text.Yellow, "?"
 	case patchbay.StatusFailed, patchbay.StatusRejected, patchbay.StatusBlocked:
-		colour, sign = red, "✘"
+		colour, sign = text.Red, "✘"
 	}
-	return paint(colour, sign), paint(colour, words)
+	return colour.Paint(sign), colour.Paint(words)
 }
 
 // fit cuts or pads a line to a width.
@@ -67,18 +45,18 @@ func spread(left, right string, width int) string {
 
 func rule(width, split int, joint string) string {
 	if split == 0 {
-		return paint(dim, strings.Repeat("─", width))
+		return text.Dim.Paint(strings.Repeat("─", width))
 	}
-	return paint(dim, strings.Repeat("─", split)+joint+strings.Repeat("─", width-split-1))
+	return text.Dim.Paint(strings.Repeat("─", split) + joint + strings.Repeat("─", width-split-1))
 }
 
 // row lays out one line of a list.
 func row(line string, width int, selected, focused bool) string {
 	switch line = fit(line, width-2); {
 	case selected && focused:
-		return paint(reverse, "› "+ansi.Strip(line))
+		return text.Reverse.Paint("› " + ansi.Strip(line))
 	case selected:
-		return paint(cyan, "› ") + line
+		return text.Cyan.Paint("› ") + line
 	}
 	return "  " + line
 }
@@ -91,7 +69,7 @@ func keyList(keys []string, width int) string {
 			continue
 		}
 		key, meaning, _ := strings.Cut(pair, " ")
-		line += paint(bold, key) + " " + paint(dim, meaning) + "  "
+		line += text.Bold.Paint(key) + " " + text.Dim.Paint(meaning) + "  "
 	}
 	return strings.TrimRight(line, " ")
 }

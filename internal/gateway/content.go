@@ -5,6 +5,7 @@ import (
 
 	"github.com/patchbay-mcp/patchbay"
 	"github.com/patchbay-mcp/patchbay/internal/fault"
+	"github.com/patchbay-mcp/patchbay/internal/jsonrpc"
 	"github.com/patchbay-mcp/patchbay/internal/mcpserver"
 	"github.com/patchbay-mcp/patchbay/internal/rawjson"
 )
@@ -63,7 +64,7 @@ func (g *gateway) complete(ctx context.Context, params rawjson.Object) (rawjson.
 		server, ref = r.server, ref.With("uri", rawjson.Quote(r.uri))
 	}
 	result, err := g.host.Complete(ctx, server, params.With("ref", ref.Bytes()).Bytes())
-	if refusal := refusalIn(err); refusal != nil && refusal.Code == mcpserver.ErrNoMethod.Code {
+	if jsonrpc.HasCode(err, jsonrpc.CodeMethodNotFound) {
 		return rawjson.Value(`{"completion":{"values":[]}}`), nil // The gateway offers completion even if this server does not.
 	}
 	return result, err

@@ -177,7 +177,7 @@ func (c *Conn) Receive(ctx context.Context, m *Message) {
 }
 
 // dispatch runs work at once, in a goroutine that has run some before if one is waiting. A new
-// goroutine would spend a fifth of a relayed call on growing its stack.
+// goroutine would spend an eighth of a relayed call on growing its stack.
 func (c *Conn) dispatch(work func()) {
 	select {
 	case c.work <- work:

@@ -79,7 +79,7 @@ func (s *Server) isOwnGreeting(in *incoming) bool {
 	case mcp.Initialize:
 		client = in.Params.Get("clientInfo")
 	case mcp.Discover:
-		client = rawjson.Get(in.Params.Get("_meta"), mcp.MetaClientInfo)
+		client = in.meta.Get(mcp.MetaClientInfo)
 	}
 	return client != nil && rawjson.String(rawjson.Get(client, "name")) == s.Name
 }
